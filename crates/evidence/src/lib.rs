@@ -1,0 +1,3 @@
+//! What ran, on which code, with what result.
+
+pub mod case;
