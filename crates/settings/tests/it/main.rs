@@ -1,0 +1,4 @@
+//! Settings, through the crate's public interface.
+
+mod parse;
+mod patch;
