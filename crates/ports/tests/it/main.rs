@@ -1,0 +1,4 @@
+//! Real sockets, locks and processes.
+
+mod probe;
+mod registry;
