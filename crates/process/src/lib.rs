@@ -39,6 +39,7 @@ pub use command::{Command, ProcessError};
 pub use detach::spawn_detached;
 pub use env::Env;
 pub use identity::{Identity, processes_using};
+pub use lockfile::HeldFile;
 pub use log::{Log, LogError, LogLimits, LogWriter, plain, read_log, tail};
 pub use redact::{MASK, RedactStream, Redactor};
 pub use scope::{

@@ -1,27 +1,57 @@
-//! Files whose lock says that their owner lives. The kernel frees the lock when the owner dies,
-//! and no child inherits it.
-
 use std::fs::{File, TryLockError};
 use std::hash::{BuildHasher, RandomState};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
+/// A file whose lock says that its owner lives. The kernel frees the lock when the owner dies, and
+/// no child inherits it. Dropped without being removed, it is abandoned.
 #[derive(Debug)]
-pub(crate) struct HeldFile {
+pub struct HeldFile {
     pub(crate) path: PathBuf,
     pub(crate) file: File,
 }
 
 impl HeldFile {
-    /// The file gets its name once it is written and locked, so it is never mistaken for a dead
-    /// owner's.
-    pub(crate) fn create(dir: &Path, name: &str, contents: &[u8]) -> io::Result<Self> {
+    /// Creates `PREFIX-RANDOM.EXTENSION` in `dir`. It gets that name once it is written and locked,
+    /// so it is never mistaken for a dead owner's.
+    pub fn create(dir: &Path, prefix: &str, extension: &str, contents: &[u8]) -> io::Result<Self> {
+        fs_err::create_dir_all(dir)?;
         let mut draft = tempfile::Builder::new().append(true).tempfile_in(dir)?;
         draft.write_all(contents)?;
         draft.as_file().lock()?;
-        let path = std::path::absolute(dir.join(name))?;
+        let path =
+            std::path::absolute(dir.join(format!("{prefix}-{:016x}.{extension}", random())))?;
         let file = draft.persist(&path)?;
         Ok(Self { path, file })
+    }
+
+    /// Takes over each file of this extension that has no owner, and reads it.
+    pub fn abandoned(dir: &Path, extension: &str) -> io::Result<Vec<(Self, Vec<u8>)>> {
+        let mut found = Vec::new();
+        for path in files_in(dir, &[extension])? {
+            // An owner removes its file just before it lets go of the lock.
+            if let Some(mut file) = File::open(&path)
+                .ok()
+                .filter(|file| file.try_lock().is_ok() && path.exists())
+            {
+                let mut contents = Vec::new();
+                file.read_to_end(&mut contents)?;
+                found.push((Self { path, file }, contents));
+            }
+        }
+        Ok(found)
+    }
+
+    /// Removes it. If that fails, it is found abandoned later.
+    pub fn remove(&self) {
+        let _ = std::fs::remove_file(&self.path);
+    }
+}
+
+impl Drop for HeldFile {
+    fn drop(&mut self) {
+        // Closing is not enough while another thread's child is between fork and exec.
+        let _ = self.file.unlock();
     }
 }
 

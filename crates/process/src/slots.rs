@@ -3,14 +3,13 @@
 //! Each place in it is a locked file named `NUMBER-RANDOM.waiting`, renamed to `.holding` when
 //! its turn comes. A file that nobody has locked is a dead process's, and counts for nothing.
 
-use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use crate::lockfile::{HeldFile, files_in, is_held, random};
+use crate::lockfile::{HeldFile, files_in, is_held};
 use crate::{Cancel, Env};
 
 /// The path of the slot that a child may borrow.
@@ -70,10 +69,12 @@ pub struct Slots {
 
 /// A slot, held until it is dropped or the process dies.
 #[derive(Debug)]
-pub struct Slot {
-    path: PathBuf,
-    /// `None` when borrowed.
-    lock: Option<File>,
+pub struct Slot(Claim);
+
+#[derive(Debug)]
+enum Claim {
+    Own(HeldFile),
+    Borrowed(PathBuf),
 }
 
 struct Place {
@@ -102,16 +103,13 @@ impl Slots {
         mut on_wait: impl FnMut(&Waiting),
     ) -> Result<Option<Slot>, SlotError> {
         if let Some(path) = lent_slot(env) {
-            return Ok((!cancel.is_cancelled()).then(|| Slot {
-                path: path.into(),
-                lock: None,
-            }));
+            return Ok((!cancel.is_cancelled()).then(|| Slot(Claim::Borrowed(path.into()))));
         }
-        let (mut slot, number) = self.join_queue(label)?;
+        let (mut place, number) = self.join_queue(label)?;
         let mut told = None;
         while !cancel.is_cancelled() {
-            let Some(waiting) = self.take_turn(&mut slot, number)? else {
-                return Ok(Some(slot));
+            let Some(waiting) = self.take_turn(&mut place, number)? else {
+                return Ok(Some(Slot(Claim::Own(place))));
             };
             if told.as_ref() != Some(&waiting) {
                 on_wait(told.insert(waiting));
@@ -136,7 +134,7 @@ impl Slots {
         Ok(view)
     }
 
-    fn join_queue(&self, label: &str) -> io::Result<(Slot, u64)> {
+    fn join_queue(&self, label: &str) -> io::Result<(HeldFile, u64)> {
         let _guard = self.lock()?;
         let number = self.places()?.last().map_or(0, |last| last.number + 1);
         let since = SystemTime::UNIX_EPOCH
@@ -148,23 +146,18 @@ impl Slots {
             pid: std::process::id(),
             since,
         };
-        let name = format!("{number}-{:016x}.{WAITING}", random());
         let contents = serde_json::to_vec(&Stored {
             format: FORMAT,
             ticket,
         })?;
-        let HeldFile { path, file } = HeldFile::create(&self.dir, &name, &contents)?;
         Ok((
-            Slot {
-                path,
-                lock: Some(file),
-            },
+            HeldFile::create(&self.dir, &number.to_string(), WAITING, &contents)?,
             number,
         ))
     }
 
     /// Takes a slot if there is one for everyone ahead as well; otherwise says why not.
-    fn take_turn(&self, slot: &mut Slot, number: u64) -> io::Result<Option<Waiting>> {
+    fn take_turn(&self, own: &mut HeldFile, number: u64) -> io::Result<Option<Waiting>> {
         let _guard = self.lock()?;
         let (holding, waiting): (Vec<_>, Vec<_>) =
             self.places()?.into_iter().partition(|place| place.holding);
@@ -173,9 +166,9 @@ impl Slots {
             let holders = holding.into_iter().map(|place| place.ticket).collect();
             return Ok(Some(Waiting { holders, ahead }));
         }
-        let held = slot.path.with_extension(HOLDING);
-        fs_err::rename(&slot.path, &held)?;
-        slot.path = held;
+        let held = own.path.with_extension(HOLDING);
+        fs_err::rename(&own.path, &held)?;
+        own.path = held;
         Ok(None)
     }
 
@@ -219,20 +212,13 @@ fn read_place(path: &Path) -> Option<Place> {
 impl Slot {
     /// Lets children started with `env` use this slot, so that none waits for its own parent.
     pub fn lend(&self, env: &mut Env) {
-        env.set(SLOT_VARIABLE, &self.path);
+        let (Claim::Own(HeldFile { path, .. }) | Claim::Borrowed(path)) = &self.0;
+        env.set(SLOT_VARIABLE, path);
     }
 
     /// Whether it is a parent's slot.
     pub fn is_borrowed(&self) -> bool {
-        self.lock.is_none()
-    }
-}
-
-impl Drop for Slot {
-    fn drop(&mut self) {
-        if self.lock.is_some() {
-            let _ = std::fs::remove_file(&self.path);
-        }
+        matches!(self.0, Claim::Borrowed(_))
     }
 }
 

@@ -58,12 +58,14 @@ impl Default for LogLimits {
 /// a line between them that says how much was cut; the part after the head is then rewritten from
 /// time to time.
 #[derive(Clone, Debug)]
-pub struct Log(Arc<Shared>);
+pub struct Log {
+    shared: Arc<Shared>,
+    redactor: Redactor,
+}
 
 #[derive(Debug)]
 struct Shared {
     path: PathBuf,
-    redactor: Redactor,
     limits: LogLimits,
     file: Mutex<BoundedFile>,
 }
@@ -82,12 +84,13 @@ impl Log {
     ) -> Result<Self, LogError> {
         let path = path.as_ref().to_owned();
         match BoundedFile::create(&path, limits) {
-            Ok(file) => Ok(Self(Arc::new(Shared {
-                path,
-                redactor,
-                limits,
-                file: Mutex::new(file),
-            }))),
+            Ok(file) => {
+                let file = Mutex::new(file);
+                Ok(Self {
+                    shared: Arc::new(Shared { path, limits, file }),
+                    redactor,
+                })
+            }
             Err(error) => Err(LogError::Write {
                 path,
                 source: Arc::new(error),
@@ -95,20 +98,29 @@ impl Log {
         }
     }
 
+    /// The same log, with one more [`Redactor::rewrite`] for what is written through the result.
+    #[must_use]
+    pub fn rewriting(&self, from: impl AsRef<str>, to: impl AsRef<str>) -> Self {
+        Self {
+            shared: Arc::clone(&self.shared),
+            redactor: self.redactor.clone().rewrite(from, to),
+        }
+    }
+
     /// Where it is.
     pub fn path(&self) -> &Path {
-        &self.0.path
+        &self.shared.path
     }
 
     /// What masks its secrets.
     pub fn redactor(&self) -> &Redactor {
-        &self.0.redactor
+        &self.redactor
     }
 
     /// Adds a line of the caller's own. A failure to write shows in [`finish`](Self::finish).
     pub fn note(&self, line: impl AsRef<str>) {
-        let line = self.0.redactor.redact(&plain(line.as_ref()));
-        lock(&self.0.file).append_line(line.trim_end_matches('\n'));
+        let line = self.redactor.redact(&plain(line.as_ref()));
+        lock(&self.shared.file).append_line(line.trim_end_matches('\n'));
     }
 
     /// A writer for one stream of output. Lines from several writers do not mix.
@@ -118,14 +130,14 @@ impl Log {
 
     /// Trims the file to its limits, and reports any write that failed.
     pub fn finish(&self) -> Result<(), LogError> {
-        lock(&self.0.file).trim();
+        lock(&self.shared.file).trim();
         self.check()
     }
 
     pub(crate) fn check(&self) -> Result<(), LogError> {
-        match lock(&self.0.file).failure.clone() {
+        match lock(&self.shared.file).failure.clone() {
             Some(source) => Err(LogError::Write {
-                path: self.0.path.clone(),
+                path: self.shared.path.clone(),
                 source,
             }),
             None => Ok(()),

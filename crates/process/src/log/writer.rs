@@ -46,7 +46,7 @@ impl LogWriter {
         }
         let redacted = self.redactor.push(&self.unescaper.strip(&self.backlog));
         self.backlog.clear();
-        let mut file = lock(&self.log.0.file);
+        let mut file = lock(&self.log.shared.file);
         if missing > 0 {
             file.append_after_gap(missing, redacted);
         } else {
@@ -59,8 +59,10 @@ impl LogWriter {
 impl Write for LogWriter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.backlog.extend_from_slice(bytes);
-        let keep = self.log.0.limits.tail + LEAD_IN;
-        if !lock(&self.log.0.file).has_overflowed() || self.caught_up.elapsed() >= CATCH_UP_EVERY {
+        let keep = self.log.shared.limits.tail + LEAD_IN;
+        if !lock(&self.log.shared.file).has_overflowed()
+            || self.caught_up.elapsed() >= CATCH_UP_EVERY
+        {
             self.catch_up();
         } else if self.backlog.len() > 2 * keep {
             self.dropped += self.backlog.drain(..self.backlog.len() - keep).len() as u64;
@@ -78,6 +80,6 @@ impl Drop for LogWriter {
     fn drop(&mut self) {
         self.catch_up();
         let rest = self.redactor.finish();
-        lock(&self.log.0.file).append(&rest);
+        lock(&self.log.shared.file).append(&rest);
     }
 }

@@ -51,6 +51,11 @@ struct Match<'a> {
 impl Redactor {
     /// Masks the long values of the variables whose names look secret.
     pub fn new(env: &Env) -> Self {
+        Self::default().env(env)
+    }
+
+    /// Does the same for one more environment.
+    pub fn env(self, env: &Env) -> Self {
         let secrets = env.iter().flat_map(|(name, value)| {
             values::secrets(
                 &name.to_string_lossy(),
@@ -58,7 +63,7 @@ impl Redactor {
                 Source::Environment,
             )
         });
-        secrets.fold(Self::default(), Self::secret)
+        secrets.fold(self, Self::secret)
     }
 
     /// Also masks each long value in an env file that is not plainly harmless.

@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,6 +15,8 @@ pub enum Listener {
     Ours,
     /// Some other process, on at least one address.
     Stranger,
+    /// The system does not show whose the socket is.
+    Unknown,
 }
 
 /// A command that runs until it is stopped or dropped, or its scope closes.
@@ -48,11 +51,28 @@ impl Child {
 
     /// Whether a TCP port is served by this command.
     pub fn listener(&self, port: u16) -> Listener {
-        match sys::listeners_held_by(port, &self.0.pids()).as_slice() {
+        let sockets = sys::listening_sockets(&self.0.pids());
+        let held: Vec<_> = sockets
+            .iter()
+            .filter(|socket| socket.port == port)
+            .map(|socket| socket.is_held)
+            .collect();
+        match held.as_slice() {
             [] => Listener::Nobody,
-            held if held.contains(&false) => Listener::Stranger,
+            held if held.contains(&Some(false)) => Listener::Stranger,
+            held if held.contains(&None) => Listener::Unknown,
             _ => Listener::Ours,
         }
+    }
+
+    /// The TCP ports that this command listens on.
+    pub fn ports(&self) -> BTreeSet<u16> {
+        let sockets = sys::listening_sockets(&self.0.pids());
+        sockets
+            .iter()
+            .filter(|socket| socket.is_held == Some(true))
+            .map(|socket| socket.port)
+            .collect()
     }
 }
 

@@ -1,8 +1,7 @@
 //! A scope's marks on disk, for the day its owner is killed: a locked file of JSON lines.
 
 use std::collections::HashMap;
-use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::Path;
 use std::thread;
 
@@ -11,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::marks::{Marks, Stamp};
 use super::stop::{Stopped, Survivor, stop};
 use crate::command::DEFAULT_GRACE;
-use crate::lockfile::{HeldFile, files_in, random};
+use crate::lockfile::HeldFile;
 use crate::{ProcessError, sys};
 
 const FORMAT: u32 = 1;
@@ -41,13 +40,17 @@ pub(super) struct Ledger(HeldFile);
 
 impl Ledger {
     pub(super) fn create(dir: &Path) -> io::Result<Self> {
-        fs_err::create_dir_all(dir)?;
         let header = Entry::Opened {
             format: FORMAT,
             boot: sys::boot_id(),
         };
-        let name = format!("{}-{:016x}.{EXTENSION}", std::process::id(), random());
-        HeldFile::create(dir, &name, &header.line()?).map(Self)
+        HeldFile::create(
+            dir,
+            &std::process::id().to_string(),
+            EXTENSION,
+            &header.line()?,
+        )
+        .map(Self)
     }
 
     pub(super) fn record(&self, entry: &Entry) -> io::Result<()> {
@@ -55,8 +58,7 @@ impl Ledger {
     }
 
     pub(super) fn remove(&self) {
-        // If it stays, the next sweep finds nothing to stop and removes it.
-        let _ = std::fs::remove_file(&self.0.path);
+        self.0.remove();
     }
 }
 
@@ -76,22 +78,15 @@ pub struct Swept {
 /// With no scope open this reads one empty folder; each open one adds a try at its lock.
 pub fn sweep_abandoned(ledger_dir: impl AsRef<Path>) -> Result<Swept, ProcessError> {
     let mut swept = Swept::default();
-    for path in files_in(ledger_dir.as_ref(), &[EXTENSION]).map_err(ProcessError::Ledger)? {
-        let Some(mut file) = File::open(&path)
-            .ok()
-            .filter(|file| file.try_lock().is_ok())
-        else {
-            continue;
-        };
-        let mut contents = Vec::new();
-        file.read_to_end(&mut contents)
-            .map_err(ProcessError::Ledger)?;
+    for (ledger, contents) in
+        HeldFile::abandoned(ledger_dir.as_ref(), EXTENSION).map_err(ProcessError::Ledger)?
+    {
         let Some(commands) = unfinished_commands(&contents) else {
             continue;
         };
         let stopped = stop_all(commands);
-        // Its owner or another sweep may have removed it just before letting go of the lock.
-        swept.scopes += usize::from(std::fs::remove_file(&path).is_ok());
+        ledger.remove();
+        swept.scopes += 1;
         swept.stopped += stopped.count;
         swept.survivors.extend(stopped.survivors);
     }

@@ -8,7 +8,7 @@ use std::process::Command;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use super::Process;
+use super::{ListeningSocket, Process};
 
 pub(crate) fn become_subreaper() -> bool {
     rustix::process::set_child_subreaper(Some(rustix::process::getpid())).is_ok()
@@ -109,18 +109,30 @@ pub(crate) fn stamp(pid: u32) -> Option<u64> {
         .ok()
 }
 
-/// For each socket that listens on this TCP port, whether one of `pids` holds it.
-pub(crate) fn listeners_held_by(port: u16, pids: &[u32]) -> Vec<bool> {
+/// Every listening TCP socket, and whether one of `pids` holds it.
+pub(crate) fn listening_sockets(pids: &[u32]) -> Vec<ListeningSocket> {
     const LISTENING: &str = "0A";
     let tables = read_text("/proc/net/tcp") + &read_text("/proc/net/tcp6");
-    let port = format!(":{port:04X}");
-    let listeners = tables.lines().filter_map(|line| {
-        let fields: Vec<&str> = line.split_ascii_whitespace().collect();
-        let listens = fields.get(1)?.ends_with(&port) && *fields.get(3)? == LISTENING;
-        fields.get(9).filter(|_| listens)?.parse::<u64>().ok()
-    });
     let held: HashSet<u64> = pids.iter().flat_map(|&pid| sockets(pid)).collect();
-    listeners.map(|socket| held.contains(&socket)).collect()
+    let can_tell = !pids.iter().any(|&pid| hides_descriptors(pid));
+    let parse = |line: &str| {
+        let fields: Vec<&str> = line.split_ascii_whitespace().collect();
+        let inode = fields
+            .get(9)
+            .filter(|_| fields[3] == LISTENING)?
+            .parse()
+            .ok()?;
+        let port = u16::from_str_radix(fields[1].rsplit_once(':')?.1, 16).ok()?;
+        let is_held = Some(held.contains(&inode)).filter(|&is_held| is_held || can_tell);
+        Some(ListeningSocket { port, is_held })
+    };
+    tables.lines().filter_map(parse).collect()
+}
+
+/// As a program with capabilities does, or one that changed its user.
+fn hides_descriptors(pid: u32) -> bool {
+    fs::read_link(format!("/proc/{pid}/fd/0"))
+        .is_err_and(|error| error.kind() == std::io::ErrorKind::PermissionDenied)
 }
 
 fn sockets(pid: u32) -> impl Iterator<Item = u64> {

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::ptr::null_mut;
 
-use super::Process;
+use super::{ListeningSocket, Process};
 
 pub(crate) fn become_subreaper() -> bool {
     false
@@ -96,18 +96,22 @@ pub(crate) fn stamp(_pid: u32) -> Option<u64> {
     None
 }
 
-/// For each process that listens on this TCP port, whether it is one of `pids`.
-pub(crate) fn listeners_held_by(port: u16, pids: &[u32]) -> Vec<bool> {
+/// Every listening TCP socket of the user's, and whether one of `pids` holds it.
+pub(crate) fn listening_sockets(pids: &[u32]) -> Vec<ListeningSocket> {
     let lsof = Command::new("/usr/sbin/lsof")
-        .args(["-nPt", &format!("-iTCP:{port}"), "-sTCP:LISTEN"])
+        .args(["-nP", "-Fpn", "-iTCP", "-sTCP:LISTEN"])
         .output();
     let listing = lsof.map(|output| output.stdout).unwrap_or_default();
-    let listing = String::from_utf8_lossy(&listing);
-    listing
-        .lines()
-        .filter_map(|line| line.parse().ok())
-        .map(|pid| pids.contains(&pid))
-        .collect()
+    let (mut sockets, mut is_held) = (Vec::new(), None);
+    // A line `pPID` comes before that process's `nADDRESS:PORT` lines.
+    for line in String::from_utf8_lossy(&listing).lines() {
+        if let Some(pid) = line.strip_prefix('p') {
+            is_held = pid.parse().ok().map(|pid| pids.contains(&pid));
+        } else if let Some(Ok(port)) = line.rsplit_once(':').map(|(_, port)| port.parse()) {
+            sockets.push(ListeningSocket { port, is_held });
+        }
+    }
+    sockets
 }
 
 /// # Safety

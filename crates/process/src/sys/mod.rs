@@ -22,6 +22,12 @@ pub(crate) struct Process {
     pub(crate) name: String,
 }
 
+pub(crate) struct ListeningSocket {
+    pub(crate) port: u16,
+    /// Whether one of the given processes holds it; `None` if one of them hides its descriptors.
+    pub(crate) is_held: Option<bool>,
+}
+
 pub(crate) fn all_processes() -> Vec<Process> {
     all_pids().into_iter().filter_map(process).collect()
 }

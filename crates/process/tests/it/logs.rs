@@ -152,3 +152,11 @@ fn plain_text_cannot_drive_a_terminal() {
         "\x1b[31mred\x1b[0m\t\x1b]0;title\x07é\r\n\x07\u{9b}\u{202e}a\rb\x1b]never ended\nnext";
     assert_eq!(plain(hostile), "red\té\na\nb\nnext");
 }
+
+#[test]
+fn a_rewriting_view_writes_to_the_same_file() {
+    let bench = Bench::new();
+    bench.log.rewriting("/scratch", "/work").note("in /scratch");
+    bench.log.note("in /scratch");
+    assert_eq!(bench.output(), "in /work\nin /scratch\n");
+}
