@@ -116,11 +116,21 @@ impl Member {
 
     /// Finds a server that has died under a wrapper that lives on, such as a file watcher.
     pub(crate) fn loss_of_port(&self) -> Option<Problem> {
-        self.answering
-            .get()
-            .filter(|answering| answering.listener != Listener::Nobody)?;
-        let (child, began) = (self.child.get()?, Instant::now());
-        while probe::connect(self.port).is_none() {
+        let (listener, child, began) = (
+            self.answering.get()?.listener,
+            self.child.get()?,
+            Instant::now(),
+        );
+        let is_gone = || match listener {
+            Listener::Nobody => false,
+            // The socket of a process that is exiting still takes connections for a moment.
+            Listener::Ours => matches!(
+                self.backend.listener(child, self.port),
+                Listener::Nobody | Listener::Stranger
+            ),
+            _ => probe::connect(self.port).is_none(),
+        };
+        while is_gone() {
             if child.wait_timeout(Duration::from_millis(20)).is_some() {
                 break;
             } else if began.elapsed() > RESTART_PATIENCE {
