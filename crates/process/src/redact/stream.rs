@@ -11,8 +11,8 @@ pub struct RedactStream {
     redactor: Redactor,
     /// No secret is longer.
     reach: usize,
-    /// Each way in which a multi-line value can be under way at the end of a line.
-    unfinished: Vec<Vec<u8>>,
+    /// The values that span lines.
+    multi_line: Vec<Vec<u8>>,
     pending: Vec<u8>,
     /// How much of `pending` is context only, and is never given out.
     unseen: usize,
@@ -22,15 +22,14 @@ impl RedactStream {
     pub(super) fn new(redactor: Redactor) -> Self {
         let literals = || redactor.literals.keys().map(String::as_bytes);
         let reach = literals().map(<[u8]>::len).fold(LONGEST_KEY, usize::max);
-        let unfinished = literals()
-            .flat_map(|literal| {
-                memchr::memchr2_iter(b'\n', b'\r', literal).map(|end| literal[..=end].to_vec())
-            })
+        let multi_line = literals()
+            .filter(|literal| line_ends(literal).next().is_some())
+            .map(Vec::from)
             .collect();
         Self {
             redactor,
             reach,
-            unfinished,
+            multi_line,
             pending: Vec::new(),
             unseen: 0,
         }
@@ -38,8 +37,9 @@ impl RedactStream {
 
     /// Takes the next piece, and returns what is now safe to show.
     pub fn push(&mut self, piece: &[u8]) -> Vec<u8> {
-        let line_end =
-            memchr::memrchr2(b'\n', b'\r', piece).map(|end| self.pending.len() + end + 1);
+        let line_end = line_ends(piece)
+            .next_back()
+            .map(|end| self.pending.len() + end);
         self.pending.extend_from_slice(piece);
         let is_overlong = self.pending.len() > 4 * self.reach;
         if line_end.is_none() && !is_overlong {
@@ -87,14 +87,18 @@ impl RedactStream {
 
     fn before_unfinished(&self, line_end: usize) -> usize {
         let lines = &self.pending[..line_end];
-        let under_way = self
-            .unfinished
+        let beginnings = self
+            .multi_line
             .iter()
-            .filter(|start| lines.ends_with(start))
-            .map(Vec::len)
+            .flat_map(|value| line_ends(value).map(|end| &value[..end]));
+        let under_way = beginnings
+            .filter(|beginning| lines.ends_with(beginning))
+            .map(<[u8]>::len)
             .max();
         under_way.map_or(line_end, |length| {
-            memchr::memrchr2(b'\n', b'\r', &lines[..line_end - length]).map_or(0, |end| end + 1)
+            line_ends(&lines[..line_end - length])
+                .next_back()
+                .unwrap_or(0)
         })
     }
 
@@ -107,6 +111,10 @@ impl RedactStream {
         self.unseen = self.unseen.saturating_sub(cut);
         shown
     }
+}
+
+fn line_ends(text: &[u8]) -> impl DoubleEndedIterator<Item = usize> {
+    memchr::memchr2_iter(b'\n', b'\r', text).map(|position| position + 1)
 }
 
 /// Moves a cut back until it splits no match.

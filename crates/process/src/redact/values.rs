@@ -124,7 +124,11 @@ fn is_path(value: &str) -> bool {
 
 /// One random key in 64 begins with a slash.
 fn could_be_base64(value: &str) -> bool {
-    let capitals = value.bytes().filter(u8::is_ascii_uppercase).count();
+    let capitals = value
+        .as_bytes()
+        .windows(2)
+        .filter(|pair| pair[0] != b'/' && pair[1].is_ascii_uppercase())
+        .count();
     let alphabet = |byte: u8| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte);
     value.bytes().all(alphabet) && (capitals * 6 > value.len() || value.contains(['+', '=']))
 }
@@ -203,13 +207,14 @@ pub(super) fn assignments(file: &str) -> Vec<(String, String)> {
         let Some((name, written)) = split_assignment(line) else {
             continue;
         };
-        let statement = &from_here.as_bytes()[..from_here.len().min(LONGEST_ASSIGNMENT)];
-        let parsed = dotenvy::from_read_iter(statement)
+        let statement = &from_here[..from_here.floor_char_boundary(LONGEST_ASSIGNMENT)];
+        let parsed = dotenvy::from_read_iter(statement.as_bytes())
             .next()
             .and_then(Result::ok)
             .map(|(_, value)| value);
         let values = as_written(written)
             .into_iter()
+            .chain(across_lines(written, statement))
             .map(str::to_owned)
             .chain(parsed);
         found.extend(values.map(|value| (name.to_owned(), value.replace(DOLLAR, "$"))));
@@ -219,12 +224,29 @@ pub(super) fn assignments(file: &str) -> Vec<(String, String)> {
 
 fn split_assignment(line: &str) -> Option<(&str, &str)> {
     let line = line.trim();
-    let (name, value) = line.split_once('=').or_else(|| line.split_once(": "))?;
-    (!line.starts_with('#')).then_some((name.split_whitespace().last()?, value.trim()))
+    // A key that was commented out may still be valid, and `cat` shows it.
+    let (name, value) = match line.strip_prefix('#') {
+        Some(comment) => comment
+            .trim_start()
+            .split_once('=')
+            .filter(|(name, _)| !name.contains(' '))?,
+        None => line.split_once('=').or_else(|| line.split_once(": "))?,
+    };
+    Some((name.split_whitespace().last()?, value.trim()))
+}
+
+fn opening_quote(value: &str) -> Option<char> {
+    value.chars().next().filter(|first| "\"'`".contains(*first))
+}
+
+/// A quoted value that its first line does not close.
+fn across_lines<'a>(first_line: &str, statement: &'a str) -> Option<&'a str> {
+    let quote = opening_quote(first_line).filter(|&quote| !first_line[1..].contains(quote))?;
+    Some(statement.split_once(quote)?.1.split_once(quote)?.0)
 }
 
 fn as_written(value: &str) -> Vec<&str> {
-    match value.chars().next().filter(|first| "\"'`".contains(*first)) {
+    match opening_quote(value) {
         Some(quote) => {
             let inside = &value[1..];
             let ends = [inside.find(quote), inside.rfind(quote)];

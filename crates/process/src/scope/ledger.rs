@@ -112,7 +112,7 @@ fn stop_all(commands: Vec<Marks>) -> Stopped {
     let mut total = Stopped::default();
     thread::scope(|threads| {
         let start = |mut marks| {
-            threads.spawn(move || stop(&mut marks, None, DEFAULT_GRACE, sys::all_processes))
+            threads.spawn(move || stop(&mut marks, None, DEFAULT_GRACE, Marks::find_anywhere))
         };
         let stopping: Vec<_> = commands.into_iter().map(start).collect();
         stopping

@@ -136,14 +136,33 @@ impl Marks {
             }
         }
     }
+
+    /// The members of a command that the caller started. A subreaper need only search its own
+    /// descendants, which is far quicker.
+    pub(super) fn find_own(&self) -> Vec<Process> {
+        match sys::adopted_and_own_children() {
+            Some(children) => self.members(with_descendants(children)),
+            None => self.find_anywhere(),
+        }
+    }
+
+    pub(super) fn find_anywhere(&self) -> Vec<Process> {
+        let (mut members, mut listed) = (Vec::new(), HashSet::new());
+        // A daemon may fork and exit between being listed and being read, so list again.
+        for _ in 0..4 {
+            let mut pids = sys::all_pids();
+            pids.retain(|&pid| listed.insert(pid));
+            if pids.is_empty() {
+                break;
+            }
+            members.extend(pids.into_iter().filter_map(sys::process));
+            members = self.members(members);
+        }
+        members
+    }
 }
 
-/// Every process that the caller may have started. For a subreaper that is its own descendants,
-/// which are far quicker to list than the whole machine.
-pub(super) fn possible_descendants() -> Vec<Process> {
-    let Some(mut pending) = sys::adopted_and_own_children() else {
-        return sys::all_processes();
-    };
+fn with_descendants(mut pending: Vec<u32>) -> Vec<Process> {
     let (mut found, mut visited) = (Vec::new(), HashSet::new());
     while let Some(pid) = pending.pop() {
         if visited.insert(pid) {

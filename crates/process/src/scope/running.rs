@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
 use super::ledger::{Entry, Ledger};
-use super::marks::{Marks, possible_descendants};
+use super::marks::Marks;
 use super::pump::{Pump, Sink};
 use super::stop::{Stopped, reap, stop};
 use super::{Exit, lock};
@@ -138,7 +138,7 @@ impl Running {
     }
 
     pub(super) fn pids(&self) -> Vec<u32> {
-        let members = lock(&self.state).marks.members(possible_descendants());
+        let members = lock(&self.state).marks.find_own();
         members
             .iter()
             .filter(|member| !member.exited)
@@ -156,7 +156,7 @@ impl Running {
             &mut state.marks,
             Some(self.pid),
             self.grace,
-            possible_descendants,
+            Marks::find_own,
         );
         // The thread that waits for the leader must see its exit before it is reaped.
         if self.exit_within(Duration::from_secs(5)).is_some() {
@@ -203,7 +203,7 @@ impl Running {
 
     /// A process with neither stamp nor session is known by its parent alone, who may exit.
     fn record_strays(&self, marks: &mut Marks) {
-        let mut strays: Vec<Process> = marks.members(possible_descendants());
+        let mut strays: Vec<Process> = marks.find_own();
         strays.retain(|member| {
             member.session != self.pid && !marks.is_stamped(member) && marks.remember(member)
         });

@@ -43,13 +43,13 @@ pub(super) fn stop(
     marks: &mut Marks,
     leader: Option<u32>,
     grace: Duration,
-    table: fn() -> Vec<Process>,
+    find: fn(&Marks) -> Vec<Process>,
 ) -> Stopped {
     let began = Instant::now();
     let (mut asked, mut forbidden) = (HashSet::new(), HashSet::new());
     let mut pause = Duration::from_micros(500);
     loop {
-        let mut members = marks.members(table());
+        let mut members = find(marks);
         // One that is new, even if it has exited, may have forked while the table was being read.
         let newcomers = members
             .iter()

@@ -52,7 +52,7 @@ pub(crate) fn adopted_and_own_children() -> Option<Vec<u32>> {
 }
 
 pub(crate) fn children(pid: u32) -> Vec<u32> {
-    let processes = super::all_processes().into_iter();
+    let processes = all_pids().into_iter().filter_map(process);
     processes
         .filter(|process| process.parent == pid)
         .map(|process| process.pid)

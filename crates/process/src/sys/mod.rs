@@ -27,7 +27,3 @@ pub(crate) struct ListeningSocket {
     /// Whether one of the given processes holds it; `None` if one of them hides its descriptors.
     pub(crate) is_held: Option<bool>,
 }
-
-pub(crate) fn all_processes() -> Vec<Process> {
-    all_pids().into_iter().filter_map(process).collect()
-}

@@ -179,3 +179,17 @@ fn an_outer_scope_stops_what_a_killed_inner_one_left() {
     assert_eq!(finished.exit, Exit::Signal(9), "{}", bench.output());
     assert!(!is_alive(bench.pid("daemon.pid")));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_daemon_that_is_still_forking_when_the_command_ends_is_caught() {
+    let bench = Bench::new();
+    let scope = bench.scope();
+    for _ in 0..40 {
+        bench.run(
+            &scope,
+            "(setsid sh -c '(sleep 300 &) &' &) >/dev/null 2>&1 &",
+        );
+    }
+    assert_eq!(ibni_process::processes_using(&bench.dir), [0; 0]);
+}

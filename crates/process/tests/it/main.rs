@@ -1,5 +1,7 @@
 //! Real processes, pipes and files throughout.
 
+#![cfg_attr(not(target_os = "linux"), allow(unused))]
+
 mod abandoned;
 mod attached;
 mod commands;

@@ -48,6 +48,7 @@ fn reads_env_files_as_people_save_them() {
         export QUOTED=\"tw0 w0rds h3re\" # note\r\nTRAILING=tr4iling-v4lue # note\r\nDOLLAR=pa$$w0rd$HOME\r\n\
         MULTI=\"l1ne-one-xx\r\nl1ne-two-xx\"\r\nESCAPED=\"3scaped-one\\n3scaped-two\"\r\n\
         HOOK=https://chat.example.com/hook/T0K3N9f8e7d6c\r\nDB=postgres://app:p%40ssw0rd-9@localhost/shop\r\n\
+        # OLD_KEY=r3tired-k3y\nTICKS=`t1cks-one-xx\nt1cks-two-xx`\nSHOP=/Users/Al/MyShop\n\
         TZ=Europe/Berlin\nNODE_ENV=development\nPORT=3000\nDATA=./data/uploads\nAPI=http://localhost:4000/api/v1\nREGION=us-east-1\nHOST=127.0.0.1\n";
     let redactor = Redactor::default().dotenv(file);
     for secret in [
@@ -61,10 +62,12 @@ fn reads_env_files_as_people_save_them() {
         "3scaped-two",
         "https://chat.example.com/hook/T0K3N9f8e7d6c",
         "p@ssw0rd-9",
+        "r3tired-k3y",
+        "t1cks-two-xx",
     ] {
         assert_eq!(redactor.redact(secret), "[redacted]");
     }
-    let harmless = "Europe/Berlin development 3000 ./data/uploads http://localhost:4000/api/v1 us-east-1 127.0.0.1";
+    let harmless = "/Users/Al/MyShop Europe/Berlin development 3000 ./data/uploads http://localhost:4000/api/v1 us-east-1 127.0.0.1";
     assert_eq!(redactor.redact(harmless), harmless);
 }
 
