@@ -17,6 +17,7 @@
 //! ```
 
 mod changes;
+mod edit;
 mod error;
 mod program;
 mod push;
@@ -26,6 +27,7 @@ mod snapshot;
 mod trees;
 
 pub use changes::FileChange;
+pub use edit::TreeEdits;
 pub use error::GitError;
 pub use git2;
 pub use ibni_evidence::{CommitId, TreeId};
