@@ -25,6 +25,7 @@ pub mod gate;
 mod ids;
 mod journal;
 mod policy;
+pub mod proof;
 pub mod qa;
 mod run;
 mod store;

@@ -1,0 +1,54 @@
+//! Tests in Go. Subtests are rows of their function.
+
+use tree_sitter::Node;
+
+use super::{Found, Test, holds};
+use crate::syntax::{Parsed, children};
+
+pub(super) fn find(file: &Parsed<'_>) -> Found {
+    let test = |node: Node<'_>| {
+        let name = file.field(node, "name");
+        let body = node.child_by_field_name("body")?;
+        let rest = ["Test", "Fuzz", "Example"]
+            .iter()
+            .find_map(|kind| name.strip_prefix(kind))?;
+        // An example with no expected output is compiled, and never run.
+        let runs =
+            !name.starts_with("Example") || file.text(body).to_lowercase().contains("output:");
+        (runs && name != "TestMain" && !rest.starts_with(char::is_lowercase)).then(|| Test {
+            skipped: holds(body, |node| {
+                calls(file, node, &["Skip", "Skipf", "SkipNow"])
+            }),
+            ..Test::new(file, &name, node, &[body], is_assertion)
+        })
+    };
+    let tests = children(file.root()).into_iter().filter_map(test).collect();
+    Found {
+        tests,
+        ..Found::default()
+    }
+}
+
+fn calls(file: &Parsed<'_>, node: Node<'_>, methods: &[&str]) -> bool {
+    let callee = node.child_by_field_name("function");
+    callee.is_some_and(|callee| {
+        let owner = file.field(callee, "operand");
+        ["t", "tt", "f", "tb"].contains(&&*owner)
+            && methods.contains(&&*file.field(callee, "field"))
+    })
+}
+
+/// A call of an assertion library, or an `if` that reports a failure.
+fn is_assertion(file: &Parsed<'_>, node: Node<'_>) -> bool {
+    const FAILS: &[&str] = &["Error", "Errorf", "Fail", "FailNow", "Fatal", "Fatalf"];
+    match node.kind() {
+        "if_statement" => holds(node, |node| calls(file, node, FAILS)),
+        "call_expression" => {
+            let callee = file.field(node, "function");
+            callee.starts_with("assert")
+                || callee.starts_with("require")
+                || calls(file, node, FAILS)
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,189 @@
+//! Runs on the change itself: the tests must pass there before their reds, and again after.
+
+use std::time::Instant;
+
+use ibni_evidence::proof::Verdict;
+
+use super::subject::{Results, Subject};
+use super::{Search, request};
+use crate::bind::bind;
+use crate::find::Test;
+use crate::survey::File;
+use crate::syntax::words;
+use crate::{ProveError, Purpose, Ran, Request};
+
+impl Search<'_> {
+    /// Runs the tests on the change, and learns what the runner calls them. If `other` can be run
+    /// meanwhile, and its result can be trusted, that is returned.
+    pub(super) fn control(
+        &mut self,
+        other: Option<Request<'_>>,
+    ) -> Result<Option<Ran>, ProveError> {
+        let selection = self.selection(|_| true);
+        let own = request(self.change.tree, Purpose::Change, &selection);
+        let (mut ran, mut beside) = match other.filter(|_| self.side_by_side) {
+            Some(other) => self
+                .together(own, other)
+                .map(|(ran, other)| (ran, Some(other)))?,
+            None => (self.run(own)?, None),
+        };
+        self.read_control(&ran);
+        // A test may fail for sharing a port with the other run, or for lack of its neighbours.
+        let narrowed = selection.values().any(|titles| !titles.is_empty());
+        let is_failing =
+            |subject: &Subject<'_>| matches!(subject.fault, Some((Verdict::Failing, _)));
+        if self.subjects.iter().any(is_failing) && (narrowed || beside.is_some()) {
+            (self.side_by_side, self.whole_files, beside) = (false, true, None);
+            let whole = selection
+                .keys()
+                .map(|path| (path.clone(), Vec::new()))
+                .collect();
+            ran = self.run(request(self.change.tree, Purpose::Change, &whole))?;
+            self.read_control(&ran);
+        }
+        for subject in &mut self.subjects {
+            subject.refusal = self.trial.refuses_broken_code(&subject.file.path);
+        }
+        Ok(beside)
+    }
+
+    /// Runs `other` to confirm a red. If it can, it checks meanwhile that the change still passes.
+    pub(super) fn confirm(&mut self, other: Request<'_>) -> Result<Ran, ProveError> {
+        self.rechecked = false;
+        if self.side_by_side && other.purpose == Purpose::Before {
+            let selection = self.selection(|subject| subject.fault.is_none());
+            let (own, ran) = self.together(
+                request(self.change.tree, Purpose::Change, &selection),
+                other,
+            )?;
+            let results = Results::of(&own);
+            let holds = |it: &Subject<'_>| it.fault.is_some() || it.fault_in(&results).is_none();
+            if self.subjects.iter().all(holds) {
+                self.rechecked = true;
+                return Ok(ran);
+            }
+            self.side_by_side = false;
+        }
+        self.run(other)
+    }
+
+    /// A test that fails on every run but its first would otherwise look proven.
+    pub(super) fn recheck(&mut self) -> Result<(), ProveError> {
+        let selection = self.selection(|subject| subject.red.is_some());
+        if self.rechecked || selection.is_empty() {
+            return Ok(());
+        }
+        let ran = self.run(request(self.change.tree, Purpose::Change, &selection))?;
+        let results = Results::of(&ran);
+        for subject in self
+            .subjects
+            .iter_mut()
+            .filter(|subject| subject.red.is_some())
+        {
+            let flaky = |(_, detail)| {
+                (
+                    Verdict::Failing,
+                    format!("is flaky: it passed once, and now {detail}"),
+                )
+            };
+            subject.fault = subject.fault_in(&results).map(flaky);
+        }
+        Ok(())
+    }
+
+    fn together(&mut self, own: Request<'_>, other: Request<'_>) -> Result<(Ran, Ran), ProveError> {
+        let (trial, started) = (self.trial, Instant::now());
+        let (own, other) = std::thread::scope(|scope| {
+            let other = scope.spawn(move || trial.run(&other));
+            let own = trial.run(&own);
+            (
+                own,
+                other
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            )
+        });
+        self.slowest = self.slowest.max(started.elapsed());
+        Ok((
+            own.map_err(ProveError::Trial)?,
+            other.map_err(ProveError::Trial)?,
+        ))
+    }
+
+    fn read_control(&mut self, ran: &Ran) {
+        let results = Results::of(ran);
+        let (mut subjects, survey) = (std::mem::take(&mut self.subjects), self.survey);
+        for file in &survey.files {
+            let count = subjects
+                .iter()
+                .take_while(|it| it.file.path == file.path)
+                .count();
+            let mut own: Vec<Subject<'_>> = subjects.drain(..count).collect();
+            if own.is_empty() && !file.needs_listing {
+                continue;
+            }
+            own = match results.exit(&file.path) {
+                Some(_) => vec![as_one_file(file, &own)],
+                None => with_rows(file, own, ran, &survey.files),
+            };
+            for mut subject in own {
+                subject.fault = subject.fault_in(&results);
+                self.subjects.push(subject);
+            }
+        }
+    }
+}
+
+/// With only an exit status, a file's tests cannot be told apart.
+fn as_one_file<'a>(file: &'a File, subjects: &[Subject<'_>]) -> Subject<'a> {
+    let mut test = Test {
+        by_file: true,
+        ..Test::named(&file.path)
+    };
+    test.words = subjects
+        .iter()
+        .flat_map(|subject| subject.test.words.clone())
+        .collect();
+    let new = file.on_base.is_none() || subjects.iter().any(|subject| subject.new);
+    Subject::new(file, test, None, new)
+}
+
+/// Gives each test its rows, and adds the new tests that only the runner could list: those whose
+/// title is written in this file and was in none of the changed files before.
+fn with_rows<'a>(
+    file: &'a File,
+    mut subjects: Vec<Subject<'a>>,
+    ran: &Ran,
+    files: &[File],
+) -> Vec<Subject<'a>> {
+    let mut bound = bind(&file.path, &file.tests, &ran.cases);
+    subjects.retain_mut(|subject| {
+        subject
+            .place
+            .inspect(|place| subject.rows = std::mem::take(&mut bound.rows[*place]))
+            .is_some()
+    });
+    let is_in = |bytes: &Option<Vec<u8>>, title: &str| {
+        let text = String::from_utf8_lossy(bytes.as_deref().unwrap_or_default());
+        match words(title).next() == Some(title) {
+            true => words(&text).any(|word| word == title),
+            false => text.contains(title),
+        }
+    };
+    let held_tests = |file: &&File| file.role == crate::Role::Test || file.path.ends_with(".rs");
+    for (key, title) in bound.strays.into_iter().filter(|_| file.needs_listing) {
+        if is_in(&file.new, &title)
+            && !files
+                .iter()
+                .filter(held_tests)
+                .any(|file| is_in(&file.old, &title))
+        {
+            let mut subject =
+                Subject::new(file, Test::named(&key.1.replace("::", " > ")), None, true);
+            subject.test.words = words(&title).map(str::to_owned).collect();
+            subject.rows = vec![key];
+            subjects.push(subject);
+        }
+    }
+    subjects
+}
