@@ -1,7 +1,6 @@
 //! Matching the cases that a runner reports to the tests found in a file.
 
 use std::collections::HashMap;
-use std::path::Path;
 
 use ibni_evidence::case::Case;
 
@@ -18,16 +17,9 @@ pub(crate) fn keyed(cases: &[Case]) -> impl Iterator<Item = (Key, &Case)> {
         .iter()
         .filter(|case| !case.did_not_load())
         .map(move |case| {
-            // Where a Rust or Go test lies is often known only if it fails.
-            let compiled = case
-                .file
-                .as_deref()
-                .and_then(Language::of)
-                .is_some_and(Language::is_compiled);
-            let file = case.file.clone().filter(|_| !compiled);
-            let count = seen.entry((file.clone(), &case.name)).or_insert(0);
+            let count = seen.entry((&case.file, &case.name)).or_insert(0);
             *count += 1;
-            ((file, case.name.clone(), *count - 1), case)
+            ((case.file.clone(), case.name.clone(), *count - 1), case)
         })
 }
 
@@ -42,45 +34,31 @@ pub(crate) struct Bound {
 
 pub(crate) fn bind(path: &str, tests: &[Test], cases: &[Case]) -> Bound {
     let matcher = Matcher::new(path, tests);
-    let mut rows: Vec<Vec<(usize, Key)>> = vec![Vec::new(); tests.len()];
-    let mut strays = Vec::new();
+    let mut bound = Bound {
+        rows: vec![Vec::new(); tests.len()],
+        strays: Vec::new(),
+    };
     for (key, case) in keyed(cases).filter(|(_, case)| may_lie_in(case, path)) {
         let segments = segments(matcher.language, &case.name);
         match matcher.best(&segments, case, key.2) {
-            Some((test, extra)) => rows[test].push((extra, key)),
-            None => strays.push((key, segments.last().cloned().unwrap_or_default())),
+            Some(test) => bound.rows[test].push(key),
+            None => bound
+                .strays
+                .push((key, segments.last().cloned().unwrap_or_default())),
         }
     }
-    let closest = |mut rows: Vec<(usize, Key)>| {
-        // `tests::adds` in lib.rs must not claim `money::tests::adds`.
-        let least = rows.iter().map(|(extra, _)| *extra).min();
-        rows.retain(|(extra, _)| matcher.language != Some(Language::Rust) || Some(*extra) == least);
-        rows.into_iter().map(|(_, key)| key).collect()
-    };
-    Bound {
-        rows: rows.into_iter().map(closest).collect(),
-        strays,
+    // A test with subtests is reported under its own name only when it fails outside them.
+    for (rows, test) in bound.rows.iter_mut().zip(tests) {
+        let below = format!("{}{SEPARATOR}", test.pattern);
+        let subtest = rows.first().filter(|(_, name, _)| name.starts_with(&below));
+        rows.extend(subtest.map(|(file, ..)| (file.clone(), test.pattern.clone(), 0)));
     }
+    bound
 }
 
-/// Whether a case, or a failure to load, may belong to a file.
+/// Whether a case, or a failure to load, may belong to a file. JUnit need not name one.
 pub(crate) fn may_lie_in(case: &Case, path: &str) -> bool {
-    let Some(file) = case.file.as_deref() else {
-        return true;
-    };
-    let folder = |path| Path::new(path).parent().unwrap_or(Path::new(""));
-    match Language::of(path) {
-        _ if file == path => true,
-        Some(Language::Go) => !file.ends_with(".go") && folder(path) == Path::new(file),
-        // A runner may name the root of the crate instead.
-        Some(Language::Rust) => {
-            let is_root = ["/lib.rs", "/main.rs"]
-                .iter()
-                .any(|root| file.ends_with(root));
-            is_root && Path::new(path).starts_with(folder(file))
-        }
-        _ => false,
-    }
+    case.file.as_deref().is_none_or(|file| file == path)
 }
 
 fn segments(language: Option<Language>, name: &str) -> Vec<String> {
@@ -108,19 +86,13 @@ struct Matcher<'a> {
 impl<'a> Matcher<'a> {
     fn new(path: &str, tests: &'a [Test]) -> Self {
         let language = Language::of(path);
-        let module = rust_module(path)
-            .map(|name| format!("{name}{SEPARATOR}"))
-            .unwrap_or_default();
         let (mut literal, mut wild) = (HashMap::<_, Vec<_>>::new(), Vec::new());
         for (index, test) in tests.iter().enumerate() {
             if test.by_file || test.pattern.contains(WILDCARD) {
                 wild.push(index);
                 continue;
             }
-            literal
-                .entry(format!("{module}{}", test.pattern))
-                .or_default()
-                .push(index);
+            literal.entry(test.pattern.clone()).or_default().push(index);
             // A Python mixin's test is reported under each class that inherits it.
             if language == Some(Language::Python) && test.title() != test.pattern {
                 literal
@@ -137,54 +109,35 @@ impl<'a> Matcher<'a> {
         }
     }
 
-    /// The test that explains most of a case's name, and how many segments come before its own.
-    /// Segments after its own are rows or subtests.
-    fn best(&self, segments: &[String], case: &Case, repeat: usize) -> Option<(usize, usize)> {
+    /// The test that explains most of a case's name. Segments before its own name are modules or
+    /// projects; those after are rows or subtests.
+    fn best(&self, segments: &[String], case: &Case, repeat: usize) -> Option<usize> {
+        let is_there = |test: &usize| {
+            case.line
+                .is_some_and(|line| self.tests[*test].lines.contains(&(line as usize)))
+        };
         let mut matches = Vec::new();
         for start in 0..segments.len() {
             for end in start + 1..=segments.len() {
                 let name = segments[start..end].join(SEPARATOR);
                 if let Some(alike) = self.literal.get(&name) {
-                    let line = case.line.map(|line| line as usize);
-                    let holds = |index: &&usize| {
-                        line.is_some_and(|line| self.tests[**index].lines.contains(&line))
-                    };
-                    let test = alike
-                        .iter()
-                        .find(holds)
-                        .unwrap_or(&alike[repeat % alike.len()]);
-                    matches.push((name.len(), *test, start));
+                    let by_line = alike.iter().copied().find(is_there);
+                    matches.push((name.len(), by_line.unwrap_or(alike[repeat % alike.len()])));
                 }
                 for &index in self.wild.iter().rev() {
                     let test = &self.tests[index];
-                    if test.by_file || fits(&test.pattern, &name) {
-                        let known = if test.by_file {
-                            0
-                        } else {
-                            test.pattern.replace(WILDCARD, "").len()
-                        };
-                        matches.push((known, index, start));
+                    if test.by_file {
+                        matches.push((0, index));
+                    } else if fits(&test.pattern, &name) {
+                        matches.push((test.pattern.replace(WILDCARD, "").len(), index));
                     }
                 }
             }
         }
-        let line = case.line.map(|line| line as usize);
-        let is_there =
-            |test: usize| line.is_some_and(|line| self.tests[test].lines.contains(&line));
         let best = matches
             .into_iter()
-            .max_by_key(|(known, test, _)| (*known, is_there(*test)));
-        best.map(|(_, test, start)| (test, start))
-    }
-}
-
-/// The name of the module that a Rust file is; none for what may be the root of a crate.
-fn rust_module(path: &str) -> Option<&str> {
-    let mut names = path.strip_suffix(".rs")?.rsplit('/');
-    match (names.next()?, names.next().unwrap_or_default()) {
-        ("mod", folder) => Some(folder).filter(|folder| *folder != "tests"),
-        ("lib" | "main", _) | (_, "" | "tests" | "bin" | "examples" | "benches") => None,
-        (name, _) => Some(name),
+            .max_by_key(|(known, test)| (*known, is_there(test)));
+        best.map(|(_, test)| test)
     }
 }
 

@@ -9,8 +9,8 @@ use ibni_evidence::{RunId, TreeId};
 /// Why tests could not be run at all. It ends the whole proof.
 pub type TrialError = Box<dyn std::error::Error + Send + Sync>;
 
-/// Test files, from the repository's root, each with the titles of the tests that matter in it.
-/// No titles means all of them. Running more than is asked for does no harm.
+/// Test files, from the repository's root, each with the names of the tests that matter in it.
+/// No names means all of them. Running more than is asked for does no harm.
 pub type Selection = BTreeMap<String, Vec<String>>;
 
 /// Runs tests on a tree. It must run exactly that tree's code, and never the user's own files.

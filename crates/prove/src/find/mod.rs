@@ -196,7 +196,7 @@ fn attach_data(file: &Parsed<'_>, tests: &mut [Test]) {
         "tuple",
     ];
     let starts: BTreeSet<usize> = tests.iter().map(|test| test.lines.start).collect();
-    let mut tables: HashMap<String, Vec<u64>> = HashMap::new();
+    let mut tables: HashMap<String, Vec<(Range<usize>, u64)>> = HashMap::new();
     walk(file.root(), |node| {
         let (name, value) = match node.kind() {
             "variable_declarator" | "const_item" | "static_item" | "var_spec" => ("name", "value"),
@@ -214,16 +214,29 @@ fn attach_data(file: &Parsed<'_>, tests: &mut [Test]) {
             let prints = tables
                 .entry(file.field(node, name).into_owned())
                 .or_default();
-            prints.push(file.print([table]).exact);
+            prints.push((lines(scope_of(node)), file.print([table]).exact));
         }
         false
     });
-    // A name that is declared twice is some function's own variable.
-    tables.retain(|_, prints| prints.len() == 1);
     for test in tests {
-        let mentioned = test.words.iter().filter_map(|word| tables.get(word));
-        test.data = mentioned.flatten().copied().collect();
+        let mentioned = test
+            .words
+            .iter()
+            .filter_map(|word| tables.get(word))
+            .flatten();
+        let in_scope = mentioned.filter(|(scope, _)| scope.contains(&test.lines.start));
+        test.data.extend(in_scope.map(|(_, print)| *print));
     }
+}
+
+/// The block or file that a declaration is visible in.
+fn scope_of(declaration: Node<'_>) -> Node<'_> {
+    let mut outwards = std::iter::successors(Some(declaration), Node::parent);
+    let is_scope = |node: &Node<'_>| {
+        node.parent().is_none()
+            || ["block", "declaration_list", "statement_block"].contains(&node.kind())
+    };
+    outwards.find(is_scope).unwrap_or(declaration)
 }
 
 /// The suites that enclose a point of the walk.

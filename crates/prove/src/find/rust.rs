@@ -106,10 +106,19 @@ pub(super) fn find(file: &Parsed<'_>, path: &str) -> Found {
             );
             let name = file.field(node, "name");
             let name = joined(item.modules.iter().map(String::as_str).chain([&*name]));
-            found.tests.push(Test {
+            let test = Test {
                 skipped: !skips.is_empty(),
                 ..Test::new(file, &name, node, &parts, is_assertion)
-            });
+            };
+            // Two functions share a name only if `cfg` compiles one or the other.
+            match found.tests.last_mut().filter(|twin| twin.name == test.name) {
+                Some(twin) => {
+                    twin.lines.end = test.lines.end;
+                    twin.data.insert(test.print.exact);
+                    twin.assertions.extend(test.assertions);
+                }
+                None => found.tests.push(test),
+            }
         } else if matches!(node.kind(), "macro_invocation" | "expression_statement")
             && (item.in_test_module || item.is_for_tests(file) || is_test_file(path))
         {

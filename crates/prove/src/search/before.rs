@@ -77,9 +77,7 @@ impl Search<'_> {
         let results = Results::of(&ran);
         for (path, titles) in self.for_base(is_hidden) {
             let compiled = Language::of(&path).is_some_and(Language::is_compiled);
-            let blamed = results
-                .load_failure(&path)
-                .is_some_and(|case| case.file.as_ref() == Some(&path));
+            let blamed = results.load_failure(&path).is_some();
             let tree = if compiled {
                 self.hybrid.tree(Some(&path))?
             } else {

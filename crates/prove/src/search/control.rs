@@ -30,8 +30,7 @@ impl Search<'_> {
         self.read_control(&ran);
         // A test may fail for sharing a port with the other run, or for lack of its neighbours.
         let narrowed = selection.values().any(|titles| !titles.is_empty());
-        let is_failing =
-            |subject: &Subject<'_>| matches!(subject.fault, Some((Verdict::Failing, _)));
+        let is_failing = |subject: &Subject<'_>| subject.fault.is_some() && !subject.test.skipped;
         if self.subjects.iter().any(is_failing) && (narrowed || beside.is_some()) {
             (self.side_by_side, self.whole_files, beside) = (false, true, None);
             let whole = selection

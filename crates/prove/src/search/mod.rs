@@ -14,6 +14,7 @@ use self::subject::{Results, Subject};
 use crate::find::{SEPARATOR, WILDCARD};
 use crate::judge::{Judge, Sight};
 use crate::survey::Survey;
+use crate::syntax::Language;
 use crate::trees::Hybrid;
 use crate::{Change, Earlier, Patch, ProveError, Purpose, Ran, Request, Selection, Trial};
 
@@ -150,7 +151,9 @@ impl<'a> Search<'a> {
             {
                 whole.push(&file.path);
             } else if let Some(titles) = selection.get_mut(&file.path) {
-                titles.push(test.title().to_owned());
+                // A subtest in JavaScript runs only if the tests around it are named too.
+                let is_script = Language::of(&file.path) == Some(Language::Script);
+                titles.push(if is_script { &test.name } else { test.title() }.to_owned());
             }
         }
         whole

@@ -11,6 +11,7 @@ use crate::bind::{Key, keyed, may_lie_in};
 use crate::find::Test;
 use crate::judge::{Judge, Sight, exit_message, message};
 use crate::survey::File;
+use crate::syntax::Language;
 use crate::{Exit, Ran};
 
 /// A run, ready for looking tests up in it.
@@ -31,11 +32,13 @@ impl<'a> Results<'a> {
         self.ran.exits.iter().find(|exit| exit.file == file)
     }
 
+    /// In a compiled language, an error in any file stops the tests.
     pub(super) fn load_failure(&self, file: &str) -> Option<&'a Case> {
+        let compiled = Language::of(file).is_some_and(Language::is_compiled);
         self.ran
             .cases
             .iter()
-            .find(|case| case.did_not_load() && may_lie_in(case, file))
+            .find(|case| case.did_not_load() && (compiled || may_lie_in(case, file)))
     }
 }
 

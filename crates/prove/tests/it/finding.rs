@@ -201,3 +201,26 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_row_alters_only_the_tests_that_can_see_its_table() {
+    let suite = |name, rows| {
+        format!(
+            "describe('{name}', () => {{\nconst rows = [{rows}];\nfor (const r of rows) test(r, () => {{ {name}(r) }});\n}});\n"
+        )
+    };
+    let (base, change) = (
+        suite("a", "1") + &suite("b", "1"),
+        suite("a", "1") + &suite("b", "1, 2"),
+    );
+    assert_eq!(
+        survey(&[("a.test.js", &base)], &[("a.test.js", &change)]),
+        ["altered b > r"]
+    );
+}
+
+#[test]
+fn rust_functions_that_cfg_chooses_between_are_one_test() {
+    let twins = "#[cfg(unix)] #[test] fn a() { u() }\n#[cfg(not(unix))] #[test] fn a() { w() }";
+    assert_eq!(survey(&[], &[("tests/a.rs", twins)]), ["new a"]);
+}
