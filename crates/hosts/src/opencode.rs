@@ -1,0 +1,90 @@
+//! OpenCode.
+
+use std::io;
+
+use ibni_evidence::review::Usage;
+use ibni_process::Command;
+use serde_json::{Value, json};
+
+use crate::headless::{MAX_TURNS, events, total, words};
+use crate::{Answer, Host, NoAnswer, Question};
+
+const AGENT: &str = "ibni-reader";
+const INLINE_CONFIG: &str = "OPENCODE_CONFIG_CONTENT";
+
+pub(crate) struct Opencode;
+
+impl Host for Opencode {
+    fn marker(&self) -> &'static str {
+        "OPENCODE"
+    }
+
+    fn ask(&self, question: &Question<'_>) -> io::Result<Command> {
+        let users = question.env.get_str(INLINE_CONFIG);
+        let users = users.and_then(|text| serde_json::from_str(text).ok());
+        let mut config = Value::Object(users.unwrap_or_default());
+        config["agent"] = json!({ AGENT: {
+            "mode": "primary",
+            "steps": MAX_TURNS,
+            "permission": {
+                "*": "deny", "read": "allow", "grep": "allow", "glob": "allow",
+                "external_directory": { "*": "deny", format!("{}/*", question.code.display()): "allow" },
+            },
+        } });
+        // Reading a file would start a language server, which can run the code's own tools.
+        config["lsp"] = false.into();
+        config["snapshot"] = false.into();
+        config["share"] = "disabled".into();
+        // Even with project settings off it runs the plugins of the folder that it starts in.
+        Ok(Command::new("opencode", question.desk, question.env)
+            .args(["run", "--format", "json", "--agent", AGENT])
+            .args(["--title", "ibni review"])
+            .env(INLINE_CONFIG, config.to_string())
+            .env("OPENCODE_DISABLE_PROJECT_CONFIG", "1")
+            .env("OPENCODE_DISABLE_EXTERNAL_SKILLS", "1")
+            .stdin(question.asked_from_desk()))
+    }
+
+    fn answer(&self, stdout: &str) -> Answer {
+        let mut text = Err(NoAnswer::Silent);
+        let mut steps = Vec::new();
+        for event in events(stdout) {
+            let part = &event["part"];
+            match event["type"].as_str() {
+                Some("step_start" | "tool_use") => text = Err(NoAnswer::Silent),
+                Some("text") => text = Ok(unfenced(&words(&part["text"])).to_owned()),
+                Some("step_finish") => {
+                    steps.push(usage(part));
+                    if part["reason"] == "length" || steps.len() >= MAX_TURNS {
+                        text = Err(NoAnswer::OutOfBudget);
+                    }
+                }
+                Some("error") => {
+                    let reason = event.pointer("/error/data/message");
+                    text = Err(NoAnswer::Failed(words(reason.unwrap_or(&event["error"]))));
+                }
+                _ => {}
+            }
+        }
+        let usage = steps.into_iter().sum();
+        Answer { text, usage }
+    }
+}
+
+fn usage(step: &Value) -> Usage {
+    Usage {
+        input_tokens: total(&step["tokens"], &["/input", "/cache/read", "/cache/write"]),
+        output_tokens: total(&step["tokens"], &["/output", "/reasoning"]),
+        // It reports 0 for a model whose price it does not know.
+        cost_usd: step["cost"].as_f64().filter(|cost| *cost > 0.0),
+    }
+}
+
+/// With no schema to bind them, models tend to end on their JSON in a code block.
+fn unfenced(text: &str) -> &str {
+    let block = || {
+        let open = text.trim_end().strip_suffix("```")?;
+        Some(open.split_once("```json\n")?.1)
+    };
+    block().unwrap_or(text)
+}
