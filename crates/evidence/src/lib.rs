@@ -27,6 +27,7 @@ mod journal;
 mod policy;
 pub mod proof;
 pub mod qa;
+pub mod review;
 mod run;
 mod store;
 mod words;
