@@ -116,7 +116,7 @@ fn branch(repository: &mut Repository, words: &[String]) {
             }
         }
         [new] | [new, _] if !args.has("d D delete l list") => {
-            drop(repository.branches.insert(new.to_owned()))
+            repository.branches.insert(new.to_owned());
         }
         _ => {}
     }
