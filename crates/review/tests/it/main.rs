@@ -1,0 +1,7 @@
+//! Reviews of real repositories.
+
+mod answers;
+mod briefs;
+mod hosts;
+mod passes;
+mod support;
