@@ -15,6 +15,7 @@ HERE = Path(__file__).parent
 LONGEST_TEXT = 32_768
 # Usage errors and internal errors (3 and 4) mean that the tests were not reached.
 REACHED_THE_END = (0, 1, 2, 5)
+UNITTEST_HOOKS = ("setUp", "asyncSetUp", "tearDown", "asyncTearDown")
 
 compared: dict[str, str] = {}
 
@@ -34,9 +35,13 @@ def failure_of(error: BaseException) -> dict[str, Any]:
     }
 
 
-def is_assertion(error: BaseException) -> bool:
+def outcome_of(error: BaseException) -> str:
+    # pytest runs unittest's hooks as part of the test itself.
+    if any(frame.f_code.co_name in UNITTEST_HOOKS for frame, _ in traceback.walk_tb(error.__traceback__)):
+        return "setup_error"
     # pytest-timeout ends a test with pytest.fail.
-    return isinstance(error, (AssertionError, pytest.fail.Exception)) and not clean(error).startswith("Timeout")
+    asserted = isinstance(error, (AssertionError, pytest.fail.Exception)) and not clean(error).startswith("Timeout")
+    return "assertion_failed" if asserted else "errored"
 
 
 def pytest_assertrepr_compare(op: str, left: object, right: object) -> None:
@@ -55,7 +60,7 @@ def pytest_runtest_makereport(call: pytest.CallInfo[None]) -> Generator[None, An
     if call.excinfo and report.failed:
         error = call.excinfo.value
         report.ibni_failure = {**failure_of(error), **(compared if "==" in clean(error) else {})}
-        report.ibni_asserted = is_assertion(error)
+        report.ibni_outcome = outcome_of(error)
     compared.clear()
 
 
@@ -124,7 +129,7 @@ class Writer:
         elif report.outcome == "rerun":
             case.update(outcome="flaky", failure=self.failure(report), retrying=True)
         elif report.failed:
-            in_test = "assertion_failed" if getattr(report, "ibni_asserted", False) else "errored"
+            in_test = getattr(report, "ibni_outcome", "errored")
             outcome = "setup_error" if report.when in ("setup", "teardown") else in_test
             case.update(outcome=outcome, failure=self.failure(report))
         elif report.skipped and not hasattr(report, "context"):  # A subtest has a context.

@@ -24,7 +24,7 @@ const OPENINGS: &[&str] = &[
     r"^(?: *--- FAIL: \S+ .*\n)*? *--- FAIL: (?<test>\S+) .*\n(?: +(?<file>\S+\.go):(?<line>\d+): (?<message>.*)|(?<panic>panic: .*))",
     r"^ *--- FAIL: (?<test>\S+) ",
     // node --test, as TAP and as spec
-    r"^ *not ok \d+ - (?<test>[^#\n]+)\n(?:.*\n){0,6}? *error: (?:\|-\n)?",
+    r"^ *not ok \d+ - (?<test>[^#\n]+)\n(?:.*\n){0,10}? *error: (?:\|-\n)?",
     r"^test at .+\n✖ (?<test>.+?)(?: \([\d.]+ms\))?\n",
     // Vitest
     r"^ FAIL  (?:\|\S+\| +)?(?:[^>\n]+ > (?<test>.+)|.+ \[ .+ \])\n(?: FAIL .*\n)*",

@@ -2,7 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use ibni_ecosystem::{PathKind, classify};
 use ibni_evidence::Outcome;
@@ -265,8 +265,11 @@ fn never_replaying(env: &Env) -> Env {
     let mut env = env.clone();
     env.set("TURBO_FORCE", "true")
         .set("NX_SKIP_NX_CACHE", "true");
-    let go_flags = format!("-count=1 {}", env.get_str("GOFLAGS").unwrap_or_default());
-    env.set("GOFLAGS", go_flags.trim_end());
+    // Go's cache is keyed on this variable. `GOFLAGS` would hide the user's `go env -w` settings.
+    let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+    let earlier = env.get_str("GODEBUG").unwrap_or_default();
+    let go_debug = format!("ibnirun={now},{earlier}");
+    env.set("GODEBUG", go_debug.trim_end_matches(','));
     // Inside another `node --test`, this one would run nothing.
     env.remove("NODE_TEST_CONTEXT");
     env

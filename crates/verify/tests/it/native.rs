@@ -70,6 +70,10 @@ fn cargo_test() {
         project.console("cargo test asserts"),
         "total::asserts at total.rs:6: assertion `left == right` failed"
     );
+    project.suite.runner = ibni_verify::Runner::Detect;
+    project.app.write("shop/build.rs", "fn main() { panic!() }");
+    assert_eq!(project.run(&[]).outcome, Outcome::Failed);
+    project.app.write("shop/build.rs", "fn main() {}");
     project.app.write("shop/src/lib.rs", "\nuse missing;");
     assert_eq!(
         project.console("cargo check"),
@@ -146,6 +150,7 @@ fn pytest() {
         [
             "app/test_broken.py | app/test_broken.py | did not load at app/test_broken.py:1",
             "app/test_green.py | test_green | passed",
+            "app/test_shop.py | Old > test_old | set-up error at app/test_shop.py:21",
             "app/test_shop.py | TestTotal > test_asserts | assertion failed at app/test_shop.py:6",
             "app/test_shop.py | TestTotal > test_passes | passed",
             "app/test_shop.py | TestTotal > test_skips | skipped",
@@ -173,4 +178,14 @@ fn pytest() {
             && found.ends_with("assert 250 == 300"),
         "{found}"
     );
+}
+
+#[test]
+#[ignore = "full: needs uv, pytest"]
+fn pytest_behind_uv() {
+    let project = Project::new(
+        "uv run --no-project --offline pytest",
+        include_str!("projects/pytest.txt"),
+    );
+    assert_judged(&project, "test_green.py", "test_skipped.py");
 }

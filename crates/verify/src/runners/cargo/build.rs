@@ -14,6 +14,7 @@ use crate::Cases;
 #[serde(default)]
 struct Message {
     reason: String,
+    success: bool,
     package_id: String,
     manifest_path: PathBuf,
     target: TargetMessage,
@@ -50,7 +51,7 @@ pub(super) struct Target(Message);
 
 #[derive(Default)]
 pub(super) struct Build {
-    pub(super) finished: bool,
+    pub(super) succeeded: bool,
     targets: Vec<Target>,
     broken: HashSet<PathBuf>,
 }
@@ -70,7 +71,7 @@ impl Build {
     pub(super) fn read(&mut self, line: &str, cases: &mut Cases<'_>) {
         let Some(message) = parse(line) else { return };
         match message.reason.as_str() {
-            "build-finished" => self.finished = true,
+            "build-finished" => self.succeeded = message.success,
             "compiler-artifact" if message.executable.is_some() => {
                 self.targets.push(Target(message))
             }

@@ -84,14 +84,14 @@ impl TestRunner for CargoTest {
         let mut build = Build::default();
         let mut libtest = Libtest::new(&invocation.call.dir);
         each_line(&invocation.output(), |line| {
-            if build.finished {
+            if build.succeeded {
                 libtest.read(line, &build, cases);
             } else {
                 build.read(line, cases);
             }
         })?;
         libtest.finish(cases);
-        if build.finished {
+        if build.succeeded {
             Ok(())
         } else {
             Err(Unreadable::Missing)
