@@ -21,7 +21,7 @@ require("node:test")("a", () => require("assert").equal(process.env.MODE, "a b")
 -- unit/b $(x)'.test.js --
 require("node:test")("b", () => {});
 -- web/c.test.js --
-require("node:test")("c", () => {});"#;
+require("node:test")("c", () => require("assert").match(process.cwd(), /web$/));"#;
 
 fn scripts(command: &str) -> Project {
     let project = Project::new(command, SCRIPTS);
