@@ -3,7 +3,11 @@
 use ibni_evidence::gate::StepVerdict;
 use ibni_evidence::{CommitId, Facts, Gate, MergeCall, Step, StepState};
 
-use crate::markdown::text;
+use crate::markdown::Pen;
+
+fn text(raw: &str) -> String {
+    Pen(&ibni_process::Redactor::default()).prose(raw, 2000)
+}
 
 /// What a reviewer reads.
 #[derive(Clone, Copy, Debug)]
