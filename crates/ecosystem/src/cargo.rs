@@ -1,5 +1,6 @@
 //! Cargo.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use crate::files::strings;
@@ -17,7 +18,6 @@ impl Ecosystem for Cargo {
         let (root, members) = workspace_of(files, folder).unwrap_or((folder, Vec::new()));
         let mut unit = Unit {
             members,
-            survives_move: true,
             ..Unit::new("cargo", root, &["cargo", "rustc"])
         };
         unit.locked = unit.has(files, "Cargo.lock");
@@ -56,6 +56,19 @@ fn workspace_of<'a>(files: &dyn Files, folder: &'a str) -> Option<(&'a str, Vec<
         || strings(&table["exclude"]).any(|path| join(root, path) == folder);
     (root == folder || members.iter().any(|member| member == folder) || !is_apart)
         .then_some((root, members))
+}
+
+/// The packages in a Cargo.lock that only ever come from a registry or git, never from a path.
+pub fn downloaded_crates(files: &dyn Files, lockfile: &str) -> HashSet<String> {
+    let lock = files.toml(lockfile);
+    let names = |downloaded: bool| -> HashSet<String> {
+        let packages = lock["package"].as_array().into_iter().flatten();
+        let chosen = packages.filter(|package| package["source"].is_string() == downloaded);
+        chosen
+            .filter_map(|package| Some(package["name"].as_str()?.to_owned()))
+            .collect()
+    };
+    &names(true) - &names(false)
 }
 
 /// Whether the user's own Cargo settings send every checkout's output to one folder.

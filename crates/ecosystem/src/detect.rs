@@ -16,6 +16,9 @@ const ASIDE: &str = "node_modules vendor third_party third-party external target
 /// Folders that usually hold a package in each sub-folder.
 const CONTAINERS: &str = "apps packages services crates libs modules projects components";
 
+/// Files in which a repository chooses its tools' versions.
+const VERSION_PINS: [&str; 3] = [".tool-versions", "mise.toml", ".mise.toml"];
+
 /// A language's packaging: how to recognise a package, install it and check it.
 pub trait Ecosystem {
     /// The names of the files that mark a package's folder.
@@ -134,7 +137,9 @@ pub fn detect_with(ecosystems: &[&dyn Ecosystem], files: &dyn Files, project: &s
     }
     let check = choose_check(files, &project, &packages);
     let mut units: Vec<Unit> = Vec::new();
-    for (_, Found { unit, .. }) in packages {
+    for (_, Found { mut unit, .. }) in packages {
+        let pins = ancestors(&unit.folder).flat_map(|dir| VERSION_PINS.map(|name| join(dir, name)));
+        unit.inputs.extend(pins);
         if !units
             .iter()
             .any(|known| known.folder == unit.folder && known.ecosystem == unit.ecosystem)

@@ -14,7 +14,6 @@ impl Ecosystem for Go {
         // go.mod pins every version by itself.
         let mut unit = Unit {
             locked: true,
-            survives_move: true,
             ..Unit::new("go", folder, &["go"])
         };
         if unit.has(files, "go.sum") && !unit.has(files, "vendor/modules.txt") {

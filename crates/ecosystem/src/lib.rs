@@ -34,11 +34,12 @@ mod toolchain;
 mod unit;
 mod workspace;
 
+pub use cargo::downloaded_crates;
 pub use check_edits::edits_checks;
 pub use classify::{PathKind, classify};
 pub use detect::{Check, Detected, Ecosystem, Found, NO_CHECK_HINT, detect, detect_with};
 pub use files::{Disk, Entry, Files, Memory};
-pub use plan::{Plan, Step};
+pub use plan::Step;
 pub use toolchain::toolchain_fingerprint;
 pub use unit::{Cache, CacheKind, Unit};
 

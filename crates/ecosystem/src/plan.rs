@@ -1,7 +1,5 @@
 //! Turns units and the `setup` setting into commands.
 
-use serde::{Deserialize, Serialize};
-
 use crate::paths::among;
 use crate::{Detected, Unit, python};
 
@@ -23,75 +21,63 @@ const PLAIN_INSTALLS: [&str; 13] = [
 ];
 
 /// One shell command of an install.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Step {
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Step<'a> {
     /// Where it runs.
-    pub folder: String,
-    /// The command.
-    pub command: String,
-}
-
-/// How to make a checkout ready.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Plan {
+    pub folder: &'a str,
     /// What a fresh clone needs.
-    pub install: Vec<Step>,
-    /// What a checkout needs that was installed from the same inputs but other source.
-    pub refresh: Vec<Step>,
+    pub command: &'a str,
+    /// What is needed instead where it already ran on the same inputs, but on other source.
+    pub refresh: Option<&'a str>,
+    /// The unit that it installs; none for a command that could do anything.
+    pub unit: Option<&'a Unit>,
 }
 
 impl Detected {
     /// The frozen installs, or `setup` in their place. An empty `setup` installs nothing.
-    pub fn plan(&self, setup: Option<&str>) -> Plan {
+    pub fn plan<'a>(&'a self, setup: Option<&'a str>) -> Vec<Step<'a>> {
+        let frozen = |unit: &'a Unit| Some(Step::of(unit, unit.install.as_deref()?));
         match setup.map(str::trim) {
-            None => Plan {
-                install: self
-                    .units
-                    .iter()
-                    .filter_map(|unit| step(unit, &unit.install))
-                    .collect(),
-                refresh: self
-                    .units
-                    .iter()
-                    .filter_map(|unit| step(unit, &unit.own_scripts))
-                    .collect(),
-            },
-            Some("") => Plan::default(),
+            None => self.units.iter().filter_map(frozen).collect(),
+            Some("") => Vec::new(),
             Some(setup) => self.plan_setup(setup),
         }
     }
 
-    fn plan_setup(&self, setup: &str) -> Plan {
-        let here = |command: &str| Step {
-            folder: self.project.clone(),
-            command: command.trim().to_owned(),
-        };
-        let mut install = Vec::new();
+    fn plan_setup<'a>(&'a self, setup: &'a str) -> Vec<Step<'a>> {
+        let mut steps = Vec::new();
         // A bare `pip install` would otherwise reach the user's own Python.
         if !["venv", "uv ", "poetry"]
             .iter()
             .any(|word| setup.contains(word))
         {
             let pip = self.units.iter().filter(|unit| unit.ecosystem == "pip");
-            install.extend(pip.filter_map(|unit| step(unit, &Some(python::MAKE_VENV.to_owned()))));
+            steps.extend(pip.map(|unit| Step {
+                refresh: None,
+                ..Step::of(unit, python::MAKE_VENV)
+            }));
         }
-        install.push(here(setup));
-
         // Leading plain installs have nothing new to do while their inputs stay the same.
-        let mut refresh = Vec::new();
         let mut rest = setup;
         while !rest.is_empty() && !setup.contains(['|', ';', '\n']) {
             let (first, after) = rest.split_once("&&").unwrap_or((rest, ""));
             let Some(unit) = self.installed_by(first) else {
                 break;
             };
-            refresh.extend(
-                step(unit, &unit.own_scripts).filter(|_| !first.contains("--ignore-scripts")),
-            );
-            rest = after;
+            let step = Step::of(unit, first.trim());
+            let refresh = step.refresh.filter(|_| !first.contains("--ignore-scripts"));
+            steps.push(Step { refresh, ..step });
+            rest = after.trim();
         }
-        refresh.extend((!rest.is_empty()).then(|| here(rest)));
-        Plan { install, refresh }
+        if !rest.is_empty() {
+            steps.push(Step {
+                folder: &self.project,
+                command: rest,
+                refresh: Some(rest),
+                unit: None,
+            });
+        }
+        steps
     }
 
     /// The project's unit that `command` plainly installs.
@@ -106,7 +92,7 @@ impl Detected {
         if !PLAIN_INSTALLS.contains(&words.join(" ").as_str()) {
             return None;
         }
-        let owns_project = |unit: &&Unit| unit.packages().any(|package| package == self.project);
+        let owns_project = |unit: &&Unit| unit.folder == self.project;
         self.units
             .iter()
             .filter(owns_project)
@@ -114,9 +100,13 @@ impl Detected {
     }
 }
 
-fn step(unit: &Unit, command: &Option<String>) -> Option<Step> {
-    Some(Step {
-        folder: unit.folder.clone(),
-        command: command.clone()?,
-    })
+impl<'a> Step<'a> {
+    fn of(unit: &'a Unit, command: &'a str) -> Self {
+        Self {
+            folder: &unit.folder,
+            command,
+            refresh: unit.own_scripts.as_deref(),
+            unit: Some(unit),
+        }
+    }
 }

@@ -46,10 +46,14 @@ pub struct Cache {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum CacheKind {
-    /// Entries are keyed by content, so it can be copied as it is.
+    /// Nothing in it can change a result, so it can be copied as it is.
     Content,
-    /// Entries are judged by file times, so it is only safe in the checkout that wrote it.
+    /// It holds results, or absolute paths, so it is only of use in the checkout that wrote it.
     Local,
+    /// It trusts a file whose size and time, in whole seconds, are unchanged.
+    Seconds,
+    /// A folder in which TypeScript's `.tsbuildinfo` files are looked for.
+    TypeScript,
     /// A Cargo target folder: only what was built from downloaded crates may be copied.
     CargoTarget,
 }

@@ -68,7 +68,8 @@ impl Git {
         .args(args)
     }
 
-    pub(crate) fn var(&self, wanted: &str) -> Option<&OsStr> {
+    /// A variable of the environment that git runs in.
+    pub fn var(&self, wanted: &str) -> Option<&OsStr> {
         self.vars
             .iter()
             .find(|(name, _)| name == wanted)

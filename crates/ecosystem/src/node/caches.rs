@@ -5,23 +5,21 @@ use crate::paths::join;
 use crate::{CacheKind, Unit};
 
 /// A dependency, where it keeps a cache, and how that cache is keyed.
-const CACHES: [(&str, &str, CacheKind); 12] = [
-    ("next", ".next/cache", CacheKind::Content),
-    ("vite", "node_modules/.vite", CacheKind::Local),
-    ("vitest", "node_modules/.vite", CacheKind::Local),
-    ("typescript", "tsconfig.tsbuildinfo", CacheKind::Content),
-    ("typescript", "node_modules/.tmp", CacheKind::Content),
-    ("eslint", ".eslintcache", CacheKind::Local),
-    ("turbo", ".turbo/cache", CacheKind::Content),
-    ("turbo", "node_modules/.cache/turbo", CacheKind::Content),
+///
+/// ESLint's is left out, since it misses a fault that an edit to another file causes; Vite's too,
+/// since it misses edits to linked packages.
+const CACHES: [(&str, &str, CacheKind); 11] = [
+    ("next", ".next/cache/webpack", CacheKind::Local),
+    ("next", ".next/cache/turbopack", CacheKind::Local),
+    ("next", ".next/cache/swc", CacheKind::Local),
+    ("vitest", "node_modules/.vite/vitest", CacheKind::Content),
+    ("typescript", "", CacheKind::TypeScript),
+    ("typescript", "node_modules/.tmp", CacheKind::TypeScript),
+    ("typescript", "dist", CacheKind::TypeScript),
+    ("turbo", ".turbo/cache", CacheKind::Local),
+    ("turbo", "node_modules/.cache/turbo", CacheKind::Local),
     ("nx", ".nx/cache", CacheKind::Local),
     ("nx", ".nx/workspace-data", CacheKind::Local),
-    (
-        "babel-loader",
-        "node_modules/.cache/babel-loader",
-        CacheKind::Content,
-    ),
-    ("prettier", "node_modules/.cache/prettier", CacheKind::Local),
 ];
 
 /// Adds the caches of the tools that each package, or its workspace's root, depends on.

@@ -87,6 +87,12 @@ impl Ecosystem for Node {
             unit.paths(manager.also_installs),
         ]
         .concat();
+        if packages[0].depends_on("husky") {
+            unit.installed.extend(unit.paths(".husky/_"));
+        }
+        if manager.name == "yarn-berry" && !unit.locked {
+            unit.installed.extend(unit.paths("yarn.lock"));
+        }
         unit.survives_move = manager.survives_move;
         unit.programs = [folder, root]
             .map(|dir| join(dir, "node_modules/.bin"))

@@ -51,7 +51,7 @@ impl Ecosystem for Python {
         unit.add_inputs("setup.py setup.cfg .python-version");
         unit.installed = unit.paths(".venv");
         unit.programs = unit.paths(".venv/bin");
-        unit.add_cache(join(folder, ".mypy_cache"), CacheKind::Local);
+        unit.add_cache(join(folder, ".mypy_cache"), CacheKind::Seconds);
         unit.add_cache(join(folder, ".ruff_cache"), CacheKind::Local);
 
         let checks = checks::usual(&package, &unit);

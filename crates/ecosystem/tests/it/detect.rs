@@ -182,7 +182,7 @@ fn a_workspace_is_one_unit() {
 #[test]
 fn a_project_in_a_sub_folder_installs_from_the_lockfile_above() {
     let detected = detect(&monorepo(), "apps/web");
-    assert_eq!(detected.plan(None).install[0].folder, "");
+    assert_eq!(detected.plan(None)[0].folder, "");
     assert_eq!(
         detected.units[0].programs,
         ["apps/web/node_modules/.bin", "node_modules/.bin"]
@@ -283,9 +283,8 @@ fn only_what_may_generate_code_runs_again() {
         ]);
         detect(&files, "")
             .plan(setup)
-            .refresh
             .into_iter()
-            .map(|step| step.command)
+            .filter_map(|step| step.refresh.map(str::to_owned))
             .collect::<Vec<_>>()
     };
     assert!(refresh(r#""prepare": "husky || true""#, None).is_empty());
@@ -303,9 +302,9 @@ fn only_what_may_generate_code_runs_again() {
 
 #[test]
 fn a_custom_pip_setup_gets_its_own_venv() {
-    let plan = detect(&Memory::from([("requirements.txt", "")]), "")
-        .plan(Some("pip install -r requirements.txt"));
-    assert_eq!(plan.install[0].command, "python3 -m venv .venv");
+    let detected = detect(&Memory::from([("requirements.txt", "")]), "");
+    let plan = detected.plan(Some("pip install -r requirements.txt"));
+    assert_eq!(plan[0].command, "python3 -m venv .venv");
 }
 
 #[test]

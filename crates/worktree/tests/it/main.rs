@@ -1,0 +1,1 @@
+//! Tasks, spares, scratch copies and sweeps, on real repositories.
