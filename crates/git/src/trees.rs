@@ -62,6 +62,22 @@ impl Repo {
             .map(|blob| blob.content().to_vec()))
     }
 
+    /// Whether a tree has a file at `path`, without reading it.
+    pub fn has_file(&self, tree: &TreeId, path: &str) -> Result<bool, GitError> {
+        let (dir, name) = path.rsplit_once('/').unwrap_or(("", path));
+        let folder = self.object_at(tree, dir)?;
+        let entry = folder
+            .as_ref()
+            .and_then(Object::as_tree)
+            .and_then(|folder| folder.get_name(name));
+        Ok(entry.is_some_and(|entry| entry.kind() == Some(ObjectType::Blob)))
+    }
+
+    /// The tree with nothing in it.
+    pub fn empty_tree(&self) -> Result<TreeId, GitError> {
+        Ok(self.git_private(["mktree"]).text()?.into())
+    }
+
     /// What differs between two trees, by path. The cost follows the difference, not the trees.
     /// With no `old` tree, everything differs.
     pub fn differences(

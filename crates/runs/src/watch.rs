@@ -34,19 +34,21 @@ impl Runs {
         let mut shown = folder.progress().len().saturating_sub(1);
         loop {
             let is_claimed = folder.is_claimed()?;
+            let run = self.get(id)?;
             for progress in folder.progress().iter().skip(shown) {
                 on_progress(progress);
                 shown += 1;
             }
             let waited = started.elapsed();
-            if !is_claimed {
+            if !is_claimed && !run.is_finished() {
                 self.recover()?;
                 return self.get(id);
             }
-            if watch.timeout.is_some_and(|limit| waited >= limit)
+            if run.is_finished()
+                || watch.timeout.is_some_and(|limit| waited >= limit)
                 || watch.until.as_ref().is_some_and(Cancel::is_cancelled)
             {
-                return self.get(id);
+                return Ok(run);
             }
             // Short runs are noticed at once, and long ones cost next to nothing to watch.
             std::thread::sleep(

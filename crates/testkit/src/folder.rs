@@ -49,6 +49,19 @@ impl Folder {
         self
     }
 
+    /// Copies in the files that git tracks below another folder.
+    pub fn copy_tracked(&self, from: &Path) -> &Self {
+        let listing = Ran::of(
+            Command::new("git")
+                .args(["ls-files", "-z"])
+                .current_dir(from),
+        );
+        for name in listing.success().stdout.split_terminator('\0') {
+            self.write(name, std::fs::read(from.join(name)).unwrap());
+        }
+        self
+    }
+
     /// A file's text.
     #[track_caller]
     pub fn read(&self, name: &str) -> String {

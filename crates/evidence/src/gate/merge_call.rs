@@ -21,6 +21,17 @@ vocabulary! {
     }
 }
 
+impl MergeCall {
+    /// The call, as a heading above its reasons.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Safe => "Safe to merge",
+            Self::SafeOnce => "Safe once you…",
+            Self::NeedsDecision => "Needs your decision",
+        }
+    }
+}
+
 /// One reason to lower the merge call.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Concern {
