@@ -1,0 +1,21 @@
+//! The `ibni` program, run as a user would run it.
+
+mod agents;
+mod errors;
+mod forges;
+mod gate;
+mod hook;
+mod inspect;
+mod mcp;
+mod prove;
+mod push;
+mod qa;
+mod review;
+mod scope;
+mod sequences;
+mod settings;
+mod suites;
+mod support;
+mod tasks;
+mod verify;
+mod worktrees;

@@ -1,0 +1,1 @@
+//! What agent hosts ask before and after each tool call.

@@ -1,0 +1,1 @@
+//! Looking into runs: failures, source and differences.

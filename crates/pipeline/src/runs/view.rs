@@ -1,0 +1,137 @@
+//! A run as front ends show it: the record, plus what is only true now.
+
+use std::path::PathBuf;
+
+use ibni_evidence::case::Case;
+use ibni_evidence::{Acceptance, Freshness, Run, Store, Subject};
+use ibni_process::{plain, tail};
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use crate::situation::Situation;
+use crate::{Checkout, Ibni, Result};
+
+/// The attachment that holds a run's [`Case`]s.
+pub(crate) const CASES: &str = "cases";
+/// The attachment that holds a run's own report: an object, whose fields join the run's.
+pub(crate) const REPORT: &str = "report";
+/// The attachment that holds the lines an agent should read first, about 2 KB at most.
+pub(crate) const SUMMARY: &str = "summary";
+
+/// With the summary, this keeps a failure to about 4 KB.
+const LOG_TAIL: usize = 1800;
+
+/// A run in a list.
+#[derive(Clone, Debug, Serialize)]
+pub struct RunRow {
+    /// The record.
+    #[serde(flatten)]
+    pub run: Run,
+    /// Whether its snapshot is still what is on disk.
+    pub freshness: Freshness,
+    /// A person's opinion of its snapshot.
+    pub acceptance: Acceptance,
+    /// How long it ran, not counting its wait.
+    pub duration_ms: Option<u64>,
+}
+
+/// A run with its reports.
+#[derive(Clone, Debug, Serialize)]
+pub struct RunView {
+    /// The run.
+    #[serde(flatten)]
+    pub row: RunRow,
+    /// Each test's result; none where no report was read.
+    pub cases: Option<Vec<Case>>,
+    /// What its kind adds, such as `findings`.
+    #[serde(flatten)]
+    pub report: Map<String, Value>,
+    /// What to read first.
+    pub summary: Vec<String>,
+    /// The file that holds its log.
+    pub log: Option<PathBuf>,
+    /// The end of the log, if the run did not pass.
+    pub log_tail: Option<String>,
+    /// Things worth knowing about the checkout that it came from.
+    pub notes: Vec<String>,
+    /// The next thing to do there.
+    pub next: Option<String>,
+}
+
+impl std::ops::Deref for RunView {
+    type Target = RunRow;
+
+    fn deref(&self) -> &RunRow {
+        &self.row
+    }
+}
+
+impl Ibni {
+    /// A run, judged against what its checkout holds now.
+    pub(crate) fn view(&self, run: Run) -> Result<RunView> {
+        match self.present(&run.subject) {
+            Some((checkout, situation)) => checkout.view(run, &situation),
+            None => self.view_against(run, None),
+        }
+    }
+
+    /// The checkout that a subject came from, if it is still there and can be read.
+    pub(super) fn present(&self, subject: &Subject) -> Option<(Checkout<'_>, Situation)> {
+        let checkout = self
+            .checkout_of(subject)
+            .ok()
+            .filter(|checkout| checkout.work() == subject.work)?;
+        let situation = checkout.situation().ok()?;
+        Some((checkout, situation))
+    }
+
+    pub(super) fn row(&self, run: Run, now: Option<&Subject>) -> Result<RunRow> {
+        let is_fresh = now.is_some_and(|now| now.tree == run.subject.tree);
+        Ok(RunRow {
+            freshness: if is_fresh {
+                Freshness::Fresh
+            } else {
+                Freshness::Stale
+            },
+            acceptance: self
+                .store()
+                .journal(&run.subject.work)?
+                .acceptance(&run.subject.tree)
+                .0,
+            duration_ms: run.duration().map(|duration| duration.as_millis() as u64),
+            run,
+        })
+    }
+
+    pub(crate) fn view_against(&self, run: Run, now: Option<&Subject>) -> Result<RunView> {
+        let folder = self.runs.folder(&run);
+        let log = Some(folder.log()).filter(|log| log.exists());
+        let log_tail = log
+            .as_ref()
+            .filter(|_| run.is_finished() && !run.passed())
+            .map(|log| tail(log, LOG_TAIL));
+        Ok(RunView {
+            cases: folder.attachment(CASES)?,
+            report: folder.attachment(REPORT)?.unwrap_or_default(),
+            summary: folder.attachment(SUMMARY)?.unwrap_or_default(),
+            log_tail: log_tail.transpose()?.map(|tail| plain(&tail)),
+            log,
+            notes: Vec::new(),
+            next: (!run.is_finished()).then(|| format!("`ibni runs wait {}`", run.id)),
+            row: self.row(run, now)?,
+        })
+    }
+}
+
+impl Checkout<'_> {
+    /// A run, judged against a situation that was just read, which saves a second snapshot.
+    pub(crate) fn view(&self, run: Run, situation: &Situation) -> Result<RunView> {
+        let view = self.ibni.view_against(run, Some(situation.subject()))?;
+        let status = self.status_of(&self.refreshed(situation.clone())?)?;
+        Ok(RunView {
+            notes: status.notes,
+            next: view.next.or(Some(status.next)),
+            ..view
+        })
+    }
+}

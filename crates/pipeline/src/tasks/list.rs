@@ -1,0 +1,68 @@
+//! The repository's tasks at a glance.
+
+use std::path::PathBuf;
+
+use ibni_evidence::Gate;
+use ibni_worktree::Task;
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::{Checkout, Result};
+
+/// One task.
+#[derive(Clone, Debug, Serialize)]
+pub struct TaskRow {
+    /// Its name.
+    pub task: String,
+    /// The top of its worktree.
+    pub path: PathBuf,
+    /// Its branch.
+    pub branch: String,
+    /// Its block of ports.
+    pub ports: Vec<u16>,
+    /// When it was made.
+    pub created_at: Timestamp,
+    /// The verdict on what it holds now; none if that cannot be read.
+    pub gate: Option<Gate>,
+    /// Its pull request.
+    pub url: Option<String>,
+}
+
+/// Every task of a repository, oldest first.
+#[derive(Clone, Debug, Serialize)]
+pub struct TaskList {
+    /// The tasks.
+    pub tasks: Vec<TaskRow>,
+}
+
+impl Checkout<'_> {
+    /// The tasks of this repository.
+    pub fn tasks(&self) -> Result<TaskList> {
+        Ok(TaskList {
+            tasks: self
+                .workshop()?
+                .tasks()?
+                .into_iter()
+                .map(|task| self.row(task))
+                .collect(),
+        })
+    }
+
+    fn row(&self, task: Task) -> TaskRow {
+        let status = self
+            .open_task(&task)
+            .and_then(|checkout| checkout.status())
+            .ok();
+        TaskRow {
+            url: status
+                .as_ref()
+                .and_then(|status| status.published.as_ref()?.url.clone()),
+            gate: status.map(|status| status.gate),
+            task: task.name,
+            path: task.path,
+            branch: task.branch,
+            ports: task.ports,
+            created_at: task.created_at,
+        }
+    }
+}

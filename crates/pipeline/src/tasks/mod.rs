@@ -1,0 +1,129 @@
+//! Making, listing and removing tasks.
+
+mod list;
+mod prepare;
+
+use ibni_process::Redactor;
+use ibni_worktree::{BoxError, Ports, Task, Workshop, WorktreeError};
+pub use list::{TaskList, TaskRow};
+pub use prepare::{PrepareOptions, Prepared};
+use serde::Serialize;
+
+use crate::{Checkout, Error, Ibni, Result};
+
+/// A task that is gone. Its evidence stays.
+#[derive(Clone, Debug, Serialize)]
+pub struct Removal {
+    /// Its name.
+    pub task: String,
+    /// The refs that now hold its commits.
+    pub rescue_refs: Vec<String>,
+    /// Where its files are for the next week.
+    pub trash: Option<std::path::PathBuf>,
+}
+
+/// What must not leave the machine.
+pub(crate) struct Secrets {
+    /// The paths of env files and other carried files.
+    pub(crate) files: Vec<String>,
+    pub(crate) redactor: Redactor,
+}
+
+impl Secrets {
+    /// An error that may quote a hook's or a remote's words.
+    pub(crate) fn mask(&self, error: Error) -> Error {
+        Error {
+            message: self.redactor.redact(&error.message),
+            ..error
+        }
+    }
+}
+
+impl Checkout<'_> {
+    /// A task of this repository.
+    pub fn task_named(&self, name: &str) -> Result<Task> {
+        Ok(self.workshop()?.task(name)?)
+    }
+
+    /// Removes a task, unless that would lose work. With `force` its work is set aside instead.
+    pub fn remove(&self, name: &str, force: bool) -> Result<Removal> {
+        let removed = self.workshop()?.remove(name, force)?;
+        Ok(Removal {
+            task: removed.task.name,
+            rescue_refs: removed.rescue_refs,
+            trash: removed.trash,
+        })
+    }
+
+    pub(crate) fn workshop(&self) -> Result<Workshop<'_>> {
+        Ok(Workshop::open(&self.state, &self.repo, self.ibni)?)
+    }
+
+    pub(crate) fn secrets(&self) -> Result<Secrets> {
+        let present = self.workshop()?.carried_files()?;
+        let env_files = present
+            .iter()
+            .filter(|file| file.is_env())
+            .map(|file| &file.bytes);
+        let carried = self
+            .task
+            .iter()
+            .flat_map(|task| &task.carried)
+            .filter(|file| !file.is_settings());
+        let mut files: Vec<_> = carried
+            .map(|file| &file.path)
+            .chain(present.iter().map(|file| &file.path))
+            .cloned()
+            .collect();
+        files.sort();
+        files.dedup();
+        Ok(Secrets {
+            files,
+            redactor: env_files.fold(Redactor::new(&self.ibni.env), Redactor::dotenv),
+        })
+    }
+}
+
+impl Ports for Ibni {
+    fn reserve(&self, owner: &str) -> Result<Vec<u16>, BoxError> {
+        Ok(self.ports()?.reserve(owner)?.ports().to_vec())
+    }
+
+    fn release(&self, owner: &str) {
+        // A block that stays reserved costs ten ports, which is no reason to keep a task.
+        let _ = self.ports().map(|ports| ports.release(owner));
+    }
+}
+
+impl From<WorktreeError> for Error {
+    fn from(error: WorktreeError) -> Self {
+        use WorktreeError as E;
+        match error {
+            E::Git(error) => error.into(),
+            E::BadName { .. } => Self::input("bad_name", error),
+            E::TaskExists { .. } | E::BeingPrepared(_) | E::BranchClash { .. } => {
+                Self::input("name_taken", error)
+            }
+            E::NoSuchTask(_) => {
+                Self::input("unknown_task", error).hint("`ibni list` shows the tasks")
+            }
+            E::Kept { .. } => Self::refused("would_lose_work", error)
+                .hint("deal with that first; or --force sets its work aside for a week"),
+            E::StateInsideRepository(_) | E::NoProject(_) | E::TooMuchToCarry { .. } => {
+                Self::input("worktree", error)
+            }
+            E::Install { .. } => Self::environment("setup_failed", error),
+            _ => Self::environment("worktree", error),
+        }
+    }
+}
+
+/// Upkeep that a worker does in the background.
+#[derive(Debug, Serialize, serde::Deserialize)]
+pub(crate) enum Upkeep {}
+
+impl Upkeep {
+    pub(crate) fn carry_out(self, _ibni: &Ibni, _host: &ibni_runs::Host) -> Result<()> {
+        match self {}
+    }
+}

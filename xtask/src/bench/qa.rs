@@ -1,0 +1,5 @@
+//! `qa`.
+
+pub(super) fn run(_bench: &super::Bench) -> anyhow::Result<()> {
+    Ok(())
+}

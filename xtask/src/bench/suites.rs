@@ -1,0 +1,5 @@
+//! `suites`.
+
+pub(super) fn run(_bench: &super::Bench) -> anyhow::Result<()> {
+    Ok(())
+}

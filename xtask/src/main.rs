@@ -1,0 +1,31 @@
+//! The project's own chores. Run `cargo xtask --help`.
+#![expect(
+    clippy::print_stdout,
+    clippy::print_stderr,
+    reason = "this is a front end"
+)]
+
+mod bench;
+mod layers;
+mod project;
+mod test;
+mod tools;
+
+use clap::Parser;
+
+/// The project's own chores. Each installs what it lacks, asking first unless in CI or root.
+#[derive(Parser)]
+#[command(name = "cargo xtask")]
+enum Chore {
+    /// Lint and test everything
+    Test(test::Options),
+    /// Time ibni beside its peers and floors
+    Bench(bench::Options),
+}
+
+fn main() -> anyhow::Result<()> {
+    match Chore::parse() {
+        Chore::Test(options) => test::all(&options),
+        Chore::Bench(options) => bench::run(&options),
+    }
+}
