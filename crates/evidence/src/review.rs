@@ -192,8 +192,10 @@ pub struct Report {
     /// [`FORMAT`].
     pub format: u32,
     /// The snapshot that the findings describe.
+    #[serde(rename = "reviewed_tree")]
     pub tree: TreeId,
     /// That snapshot's [`code`](crate::Subject::code).
+    #[serde(rename = "reviewed_code")]
     pub code: String,
     /// The passes, oldest first.
     pub passes: Vec<Pass>,

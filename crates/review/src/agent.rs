@@ -7,6 +7,7 @@ use ibni_evidence::Outcome;
 use ibni_evidence::review::Usage;
 use ibni_hosts::{Answer, HostId, NoAnswer, Question};
 use ibni_process::{Cancel, Captured, Command, Env, Exit, Scope, plain};
+use serde::{Deserialize, Serialize};
 
 use crate::{Failure, Reply, Reviewer, schema};
 
@@ -14,12 +15,22 @@ const TIME_LIMIT: Duration = Duration::from_secs(20 * 60);
 const STDERR_LINES: usize = 5;
 
 /// What to start.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Program {
     /// An agent host, headless and read-only.
     Host(HostId),
     /// A shell command that reads a brief on stdin and prints its answer.
     Shell(String),
+}
+
+impl Program {
+    /// What the evidence calls it.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Host(id) => id.title(),
+            Self::Shell(_) => "the reviewer command",
+        }
+    }
 }
 
 /// Starts a program afresh for each brief.
@@ -91,10 +102,7 @@ impl<'a> Agent<'a> {
 
 impl Reviewer for Agent<'_> {
     fn name(&self) -> String {
-        match &self.program {
-            Program::Host(id) => id.title().to_owned(),
-            Program::Shell(_) => "the reviewer command".to_owned(),
-        }
+        self.program.name().to_owned()
     }
 
     fn review(&self, brief: &str) -> Result<Reply, Failure> {

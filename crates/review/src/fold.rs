@@ -7,7 +7,7 @@ use ibni_evidence::review::{Finding, FindingState, Holds, Report, Severity, Test
 use crate::Round;
 use crate::answer::{Answer, Assessed, Raised};
 
-pub(crate) fn answers(round: Round<'_>, answers: Vec<Answer>) -> Report {
+pub(crate) fn answers(round: Round, answers: Vec<Answer>) -> Report {
     let mut fold = Fold {
         report: round.report,
         last_number: round.last_number,

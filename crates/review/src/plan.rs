@@ -38,13 +38,13 @@ pub struct Request<'a> {
 
 /// What a request calls for.
 #[derive(Debug)]
-pub enum Plan<'a> {
+pub enum Plan {
     /// There is nothing new to read, so this report stands.
     Settled(Report),
     /// The passes are used up. This is the last report, and it may describe older code.
     HandedOver(Report),
     /// A reviewer has to be asked.
-    Ask(Round<'a>),
+    Ask(Round),
 }
 
 /// Why no brief could be written.
@@ -62,7 +62,7 @@ pub enum PlanError {
 }
 
 /// Decides the next step of a review, given its reports so far, oldest first.
-pub fn plan<'a>(request: &Request<'a>, history: &[Report]) -> Result<Plan<'a>, PlanError> {
+pub fn plan(request: &Request<'_>, history: &[Report]) -> Result<Plan, PlanError> {
     let same_code = || history.iter().rev().filter(|it| it.code == request.code);
     let same_tree = same_code().find(|it| it.tree == *request.tree);
     // An edit to documentation needs no pass, unless it may be the fix for a finding.
@@ -106,7 +106,7 @@ pub fn plan<'a>(request: &Request<'a>, history: &[Report]) -> Result<Plan<'a>, P
             .collect(),
         to_confirm: open.iter().map(|finding| finding.id.clone()).collect(),
         last_number: numbers.max().unwrap_or(0),
-        redactor: request.redactor,
+        redactor: request.redactor.clone(),
         touched,
         report,
     }))
@@ -166,7 +166,10 @@ fn unread<'a>(
     report: &Report,
     last: Option<&'a Report>,
 ) -> Result<(&'a TreeId, Vec<FileChange>, HashSet<String>), GitError> {
-    let from = last.map_or(request.base, |last| &last.tree);
+    let shown: HashSet<_> = report.reviewed.iter().collect();
+    // A file that was skipped until now has to be read from its start.
+    let saw_all = |last: &&Report| last.skipped.iter().all(|it| !shown.contains(&it.file));
+    let from = last.filter(saw_all).map_or(request.base, |last| &last.tree);
     let mut changes = request.repo.changes(from, request.tree)?;
     // Whatever else differs came in from the target branch.
     let both = || last.into_iter().chain([report]);

@@ -17,7 +17,7 @@ const AT_ONCE: usize = 4;
 
 /// A pass that is ready to be asked.
 #[derive(Debug)]
-pub struct Round<'a> {
+pub struct Round {
     pub(crate) briefs: Vec<String>,
     /// A name for each brief's answer.
     pub(crate) keys: Vec<String>,
@@ -29,7 +29,7 @@ pub struct Round<'a> {
     pub(crate) touched: HashSet<String>,
     /// The highest number that a finding has had.
     pub(crate) last_number: usize,
-    pub(crate) redactor: &'a Redactor,
+    pub(crate) redactor: Redactor,
 }
 
 /// Why answers that were handed in cannot be used.
@@ -48,7 +48,7 @@ pub enum SubmitError {
     Invalid(usize, InvalidAnswer),
 }
 
-impl Round<'_> {
+impl Round {
     /// What it shows the reviewer.
     pub fn kind(&self) -> PassKind {
         match self.report.passes.is_empty() {
@@ -144,7 +144,7 @@ impl Round<'_> {
     }
 
     fn read(&self, text: &str) -> Result<Answer, InvalidAnswer> {
-        Answer::read(text, self.report.criteria.len(), self.redactor)
+        Answer::read(text, self.report.criteria.len(), &self.redactor)
     }
 
     fn conclude(

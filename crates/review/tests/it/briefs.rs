@@ -105,3 +105,12 @@ proptest! {
         prop_assert_eq!(joined, diff);
     }
 }
+
+#[test]
+fn a_file_that_becomes_text_is_read_from_its_start() {
+    let mut work = Work::new();
+    work.shop.write("tax.js", "hidden();\n\0");
+    work.answered(clean());
+    work.shop.write("tax.js", "hidden();\n");
+    assert!(work.answered(clean()).1[0].contains("+hidden();"));
+}

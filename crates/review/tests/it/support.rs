@@ -40,7 +40,7 @@ impl Work {
         self.shop.world().vars().collect()
     }
 
-    pub(crate) fn planned<T>(&self, then: impl FnOnce(Result<Plan<'_>, PlanError>) -> T) -> T {
+    pub(crate) fn planned<T>(&self, then: impl FnOnce(Result<Plan, PlanError>) -> T) -> T {
         self.shop.commit("Work");
         let repo = Repo::discover(&Git::new(self.shop.world().vars()), self.shop.path()).unwrap();
         let [base, tree] =
