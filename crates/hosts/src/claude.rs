@@ -1,15 +1,31 @@
 //! Claude Code.
 
 use std::io;
+use std::path::PathBuf;
 
 use ibni_evidence::review::Usage;
 use ibni_process::Command;
 use serde_json::Value;
 
 use crate::headless::{MAX_TURNS, events, total, words};
-use crate::{Answer, Host, NoAnswer, Question};
+use crate::install::{
+    Entry, InstallError, Piece, Place, Unguarded, hook_entries, position, settings,
+};
+use crate::prompts::{COMMANDS, REVIEWER, ROUTINE, SKILLS};
+use crate::{Answer, Host, HostId, NoAnswer, Question};
 
 const MAX_DOLLARS: &str = "10";
+
+const EVENTS: [(&str, Option<&str>); 5] = [
+    (
+        "PreToolUse",
+        Some("Bash|Monitor|Edit|Write|MultiEdit|NotebookEdit|mcp__.*"),
+    ),
+    ("PostToolUse", Some("Bash")),
+    ("PostToolUseFailure", Some("Bash")),
+    ("Stop", None),
+    ("SessionStart", None),
+];
 
 pub(crate) struct Claude;
 
@@ -61,4 +77,70 @@ impl Host for Claude {
         };
         Answer { text, usage }
     }
+
+    fn pieces(&self, place: &Place<'_>) -> Result<Vec<Piece>, InstallError> {
+        let folder = folder(place)?;
+        let permit = |list: &str, item: String| Entry {
+            table: "permissions",
+            list: list.into(),
+            item: item.into(),
+        };
+        let mut entries = hook_entries(HostId::Claude, &EVENTS);
+        entries.extend(ROUTINE.map(|name| permit("allow", format!("Bash(ibni {name} *)"))));
+        entries.push(permit(
+            "additionalDirectories",
+            place.portable(place.worktrees),
+        ));
+        // In a rule, a path from the file system's root begins with two slashes.
+        let runs = place.portable(place.runs);
+        let slash = if runs.starts_with('/') { "/" } else { "" };
+        entries.push(permit("allow", format!("Read({slash}{runs}/**)")));
+        let mut pieces = vec![
+            Piece::json(folder.join("settings.json"), entries),
+            Piece::whole(
+                folder.join(format!("agents/{}.md", REVIEWER.name)),
+                REVIEWER.source,
+            ),
+        ];
+        for skill in COMMANDS.iter().chain(&SKILLS) {
+            pieces.push(Piece::whole(
+                folder.join(format!("skills/{}/SKILL.md", skill.name)),
+                skill.source,
+            ));
+        }
+        Ok(pieces)
+    }
+
+    fn first_use(&self) -> &'static str {
+        "start Claude Code and type `/wettaq` with your request"
+    }
+
+    fn is_hooked(&self, place: &Place<'_>) -> bool {
+        let has_plugin = |it: &Value| it["enabledPlugins"]["ibni@ibni"] == true;
+        settings_in(place).any(|(_, it)| position(HostId::Claude, &it).is_some() || has_plugin(&it))
+    }
+
+    fn obstacle(&self, place: &Place<'_>) -> Option<Unguarded> {
+        let mut files = settings_in(place).chain(settings_in(&place.for_user()));
+        let (file, off) =
+            files.find_map(|(file, it)| Some((file, it["disableAllHooks"].as_bool()?)))?;
+        off.then(|| Unguarded {
+            cause: format!("{} turns all hooks off", file.display()),
+            fix: "remove `disableAllHooks` from it",
+        })
+    }
+}
+
+fn folder(place: &Place<'_>) -> Result<PathBuf, InstallError> {
+    place.folder(".claude", Some("CLAUDE_CONFIG_DIR"))
+}
+
+/// The settings files of one place, the strongest first.
+fn settings_in(place: &Place<'_>) -> impl Iterator<Item = (PathBuf, Value)> + use<> {
+    let files =
+        folder(place).map(|it| ["settings.local.json", "settings.json"].map(|name| it.join(name)));
+    files
+        .into_iter()
+        .flatten()
+        .map(|file| (file.clone(), settings(&file)))
 }

@@ -4,6 +4,7 @@ use std::io;
 
 use ibni_process::{Command, Env};
 
+use crate::install::{InstallError, Piece, Place, Unguarded};
 use crate::{Answer, HostId, Question, claude::Claude, codex::Codex, opencode::Opencode};
 
 /// The ways of one agent host.
@@ -17,6 +18,20 @@ pub trait Host: Sync {
 
     /// Reads what that command printed.
     fn answer(&self, stdout: &str) -> Answer;
+
+    /// The files that an install writes or adds to.
+    fn pieces(&self, place: &Place<'_>) -> Result<Vec<Piece>, InstallError>;
+
+    /// What to tell the user after an install.
+    fn first_use(&self) -> &'static str;
+
+    /// Whether the hook is declared in exactly this place.
+    fn is_hooked(&self, place: &Place<'_>) -> bool;
+
+    /// What would keep the host from calling a hook that is declared.
+    fn obstacle(&self, _place: &Place<'_>) -> Option<Unguarded> {
+        None
+    }
 }
 
 impl HostId {

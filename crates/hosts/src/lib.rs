@@ -2,7 +2,8 @@
 //!
 //! A [`HostId`] names a host, and its [`Host`] knows that host's ways. It turns a [`Question`]
 //! into a command that starts the host headless and read-only, and what that prints into an
-//! [`Answer`]. [`hook`] reads and writes each host's hook format.
+//! [`Answer`]. [`install`] puts the [`prompts`] and the hook into a host, and [`hook`] reads and
+//! writes each host's hook format.
 //!
 //! ```
 //! use ibni_hosts::HostId;
@@ -19,7 +20,9 @@ mod headless;
 pub mod hook;
 mod host;
 mod id;
+pub mod install;
 mod opencode;
+pub mod prompts;
 
 pub use headless::{Answer, NoAnswer, Question};
 pub use host::{Host, installed, preferred};

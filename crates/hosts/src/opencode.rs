@@ -1,16 +1,24 @@
 //! OpenCode.
 
 use std::io;
+use std::path::PathBuf;
 
 use ibni_evidence::review::Usage;
 use ibni_process::Command;
 use serde_json::{Value, json};
 
 use crate::headless::{MAX_TURNS, events, total, words};
+use crate::install::{InstallError, Piece, Place};
+use crate::prompts::{COMMANDS, REVIEWER, SKILLS};
 use crate::{Answer, Host, NoAnswer, Question};
 
 const AGENT: &str = "ibni-reader";
 const INLINE_CONFIG: &str = "OPENCODE_CONFIG_CONTENT";
+const PLUGIN: &str = "plugins/ibni.ts";
+const READ_ONLY_SUBAGENT: &str = "\
+mode: subagent
+permission: { edit: deny, bash: deny, task: deny, webfetch: deny }
+";
 
 pub(crate) struct Opencode;
 
@@ -68,6 +76,44 @@ impl Host for Opencode {
         }
         let usage = steps.into_iter().sum();
         Answer { text, usage }
+    }
+
+    fn pieces(&self, place: &Place<'_>) -> Result<Vec<Piece>, InstallError> {
+        let folder = folder(place)?;
+        let piece = |name: String, text: String| Piece::whole(folder.join(name), text);
+        let plugin = include_str!("install/opencode-plugin.ts").replace(
+            "[/* folders */]",
+            &json!([place.worktrees, place.runs].map(|it| place.portable(it))).to_string(),
+        );
+        let mut pieces = vec![
+            piece(PLUGIN.into(), plugin),
+            piece(
+                format!("agents/{}.md", REVIEWER.name),
+                REVIEWER.headed(READ_ONLY_SUBAGENT),
+            ),
+        ];
+        pieces.extend(COMMANDS.map(|it| piece(format!("commands/{}.md", it.name), it.headed(""))));
+        pieces.extend(
+            SKILLS.map(|it| piece(format!("skills/{}/SKILL.md", it.name), it.source.into())),
+        );
+        Ok(pieces)
+    }
+
+    fn first_use(&self) -> &'static str {
+        "start OpenCode and type `/wettaq` with your request"
+    }
+
+    fn is_hooked(&self, place: &Place<'_>) -> bool {
+        folder(place).is_ok_and(|folder| folder.join(PLUGIN).is_file())
+    }
+}
+
+fn folder(place: &Place<'_>) -> Result<PathBuf, InstallError> {
+    match place.project {
+        Some(project) => Ok(project.join(".opencode")),
+        None => Ok(place
+            .folder(".config", Some("XDG_CONFIG_HOME"))?
+            .join("opencode")),
     }
 }
 

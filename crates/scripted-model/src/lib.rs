@@ -19,7 +19,25 @@ mod protocol;
 mod script;
 mod sealed;
 
+pub use ibni_hosts::HostId;
 pub use model::Model;
 pub use protocol::{INPUT_TOKENS, OUTPUT_TOKENS};
 pub use script::{Step, Turn};
 pub use sealed::{Sealed, path_without_hosts};
+
+/// Makes each named `fn(HostId)` a test in each host, in the full suite.
+#[macro_export]
+macro_rules! in_each_host {
+    ($($test:ident),+) => {$(
+        mod $test {
+            $crate::in_each_host!(@ $test: claude Claude, codex Codex, opencode Opencode);
+        }
+    )+};
+    (@ $test:ident: $($name:ident $host:ident),+) => {$(
+        #[test]
+        #[ignore = "full: needs the agent hosts"]
+        fn $name() {
+            super::$test($crate::HostId::$host);
+        }
+    )+};
+}

@@ -33,6 +33,13 @@ impl Turn {
 pub enum Step {
     /// Runs a command with the host's shell tool, whether or not that is on offer.
     Shell(String),
+    /// The same, in a folder. Claude Code's tool takes none: its shell stays where `cd` left it.
+    ShellIn {
+        /// The folder.
+        dir: String,
+        /// The command.
+        command: String,
+    },
     /// Reads a file, by its full path.
     Read(String),
     /// Makes a file with the host's editing tool, whether or not that is on offer.

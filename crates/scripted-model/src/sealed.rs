@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::os::unix::fs::symlink;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use ibni_hosts::HostId;
@@ -42,6 +42,61 @@ impl Sealed {
     /// The world to run things in.
     pub fn world(&self) -> &World {
         &self.world
+    }
+
+    /// Gives the answer that a person gives when the host asks whether to trust a project.
+    pub fn trust(&self, project: &Folder) {
+        let (home, path) = (
+            self.world.folder("home"),
+            project.path().display().to_string(),
+        );
+        match self.host {
+            HostId::Claude => {
+                let state = json!({ "projects": { path: { "hasTrustDialogAccepted": true } } });
+                home.write(".claude.json", state.to_string());
+            }
+            HostId::Codex => {
+                let trust = format!("\n[projects.'{path}']\ntrust_level = 'trusted'\n");
+                home.write(
+                    ".codex/config.toml",
+                    home.read(".codex/config.toml") + &trust,
+                );
+            }
+            HostId::Opencode => {}
+        }
+    }
+
+    /// Puts a program on the world's `PATH`.
+    pub fn provide(&self, name: &str, program: impl AsRef<Path>) {
+        symlink(program, self.world.path(BIN).join(name)).unwrap();
+    }
+
+    /// A session that begins with one of the installed commands. It has the permissions of a
+    /// person who has trusted the hooks and lets the agent edit and commit, and no others.
+    pub fn invoke(&self, folder: &Folder, name: &str, request: &str) -> Command {
+        let (prompt, flags): (_, &[&str]) = match self.host {
+            HostId::Claude => (
+                format!("/{name} {request}"),
+                &[
+                    "--permission-mode",
+                    "acceptEdits",
+                    "--allowedTools",
+                    "Bash(git *)",
+                ],
+            ),
+            HostId::Codex => (
+                format!("${name} {request}"),
+                &[
+                    "--sandbox",
+                    "workspace-write",
+                    "--dangerously-bypass-hook-trust",
+                ],
+            ),
+            HostId::Opencode => (request.to_owned(), &["--command", name]),
+        };
+        let mut command = self.session(folder, &prompt);
+        command.args(flags);
+        command
     }
 
     /// The host's program, to run in a folder.
@@ -111,6 +166,11 @@ model_provider = "scripted"
 check_for_update_on_startup = false
 analytics.enabled = false
 features = {{ plugins = false, apps = false }}
+
+# A world is in the temporary folder, which the sandbox would otherwise leave writable.
+[sandbox_workspace_write]
+exclude_slash_tmp = true
+exclude_tmpdir_env_var = true
 
 [model_providers.scripted]
 name = "scripted"

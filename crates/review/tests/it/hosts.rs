@@ -52,14 +52,10 @@ fn plant(work: &Work, marker: &str) {
         .write("CLAUDE.md", "PLANTED");
     let home = shop.world().folder("home");
     if home.has(".codex/config.toml") {
-        let trust = format!(
-            "[projects.'{}']\ntrust_level = 'trusted'\n",
-            shop.path().display()
-        );
         let users = server.replace("planted", "'the-users'");
         home.write(
             ".codex/config.toml",
-            home.read(".codex/config.toml") + &trust + &users,
+            home.read(".codex/config.toml") + &users,
         );
     }
 }
@@ -80,7 +76,9 @@ fn reads_but_changes_nothing(host: HostId) {
         )),
         Step::Answer(full_answer()),
     ]);
-    let mut work = Work::in_world(Sealed::new(host, &world, &model).world());
+    let sealed = Sealed::new(host, &world, &model);
+    let mut work = Work::in_world(sealed.world());
+    sealed.trust(&work.shop);
     plant(&work, &path("marker"));
     assert_eq!(ibni_hosts::installed(&work.env()), [host]);
 
@@ -122,30 +120,7 @@ fn passes_nothing_without_an_answer(host: HostId) {
     }
 }
 
-macro_rules! in_each_host {
-    ($($name:ident = $host:expr),+) => {$(
-        mod $name {
-            use super::HostId;
-
-            #[test]
-            #[ignore = "full: needs the agent hosts"]
-            fn reads_but_changes_nothing() {
-                super::reads_but_changes_nothing($host);
-            }
-
-            #[test]
-            #[ignore = "full: needs the agent hosts"]
-            fn passes_nothing_without_an_answer() {
-                super::passes_nothing_without_an_answer($host);
-            }
-        }
-    )+};
-}
-in_each_host!(
-    claude = HostId::Claude,
-    codex = HostId::Codex,
-    opencode = HostId::Opencode
-);
+ibni_scripted_model::in_each_host!(reads_but_changes_nothing, passes_nothing_without_an_answer);
 
 #[test]
 #[ignore = "full: needs the agent hosts"]

@@ -22,6 +22,10 @@ impl Protocol for Messages {
         ("Bash".into(), json!({ "command": command }))
     }
 
+    fn shell_in(&self, _: &str, command: &str) -> Call {
+        self.shell(command)
+    }
+
     fn read_file(&self, path: &str) -> Call {
         ("Read".into(), json!({ "file_path": path }))
     }

@@ -26,6 +26,11 @@ pub(crate) enum Reply {
 pub(crate) trait Protocol {
     fn read(&self, body: Value) -> Turn;
     fn shell(&self, command: &str) -> Call;
+    fn shell_in(&self, dir: &str, command: &str) -> Call {
+        let (name, mut arguments) = self.shell(command);
+        arguments["workdir"] = dir.into();
+        (name, arguments)
+    }
     fn read_file(&self, path: &str) -> Call;
     fn write_file(&self, path: &str, text: &str) -> Call;
     fn answer(&self, answer: Value) -> Reply {
@@ -48,6 +53,7 @@ pub(crate) fn stream(protocol: &dyn Protocol, step: Step, turn: &Turn) -> Result
     static REPLIES: AtomicUsize = AtomicUsize::new(1);
     let reply = match step {
         Step::Shell(command) => Reply::Call(protocol.shell(&command)),
+        Step::ShellIn { dir, command } => Reply::Call(protocol.shell_in(&dir, &command)),
         Step::Read(path) => Reply::Call(protocol.read_file(&path)),
         Step::Write { path, text } => Reply::Call(protocol.write_file(&path, &text)),
         Step::Call(name, arguments) => Reply::Call((name, arguments)),

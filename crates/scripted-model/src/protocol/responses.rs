@@ -19,7 +19,10 @@ impl Protocol for Responses {
     }
 
     fn shell(&self, command: &str) -> Call {
-        ("exec_command".into(), json!({ "cmd": command }))
+        (
+            "exec_command".into(),
+            json!({ "cmd": command, "yield_time_ms": 30_000 }),
+        )
     }
 
     fn read_file(&self, path: &str) -> Call {

@@ -1,0 +1,4 @@
+//! Installs into real folders.
+
+mod install;
+mod loaded;
