@@ -21,7 +21,7 @@ require("node:test")("a", () => require("assert").equal(process.env.MODE, "a b")
 -- unit/b $(x)'.test.js --
 require("node:test")("b", () => {});
 -- web/c.test.js --
-require("node:test")("c", () => require("assert").match(process.cwd(), /web$/));"#;
+require("node:test")("c", () => require("fs").writeFileSync("c-ran-here", ""));"#;
 
 fn scripts(command: &str) -> Project {
     let project = Project::new(command, SCRIPTS);
@@ -105,6 +105,7 @@ fn a_chosen_file_goes_to_the_call_that_would_run_it() {
             .headline,
         "2 passed"
     );
+    assert!(project.app.has("web/c-ran-here") && !project.app.has("c-ran-here"));
     let paths = [
         "app/unit/a.test.js",
         "app/unit/helper.js",
