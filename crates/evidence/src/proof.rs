@@ -209,6 +209,7 @@ pub struct Proof {
     /// The changed source files, if the change adds and alters no test at all.
     pub untested: Vec<String>,
     /// What limited the search, such as the time running out.
+    #[serde(rename = "limits")]
     pub notes: Vec<String>,
 }
 

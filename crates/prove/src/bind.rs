@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use ibni_evidence::case::Case;
 
 use crate::find::{SEPARATOR, Test, WILDCARD};
-use crate::syntax::Language;
+use crate::syntax::{Language, words};
 
 /// What tells a case from all others in any run: its file, its name, and how many like it precede it.
 pub(crate) type Key = (Option<String>, String, usize);
@@ -127,7 +127,15 @@ impl<'a> Matcher<'a> {
                 for &index in self.wild.iter().rev() {
                     let test = &self.tests[index];
                     if test.by_file {
-                        matches.push((0, index));
+                        // A JUnit report may hold other files' cases, and name no file.
+                        let title = segments
+                            .last()
+                            .map(|title| words(title))
+                            .into_iter()
+                            .flatten();
+                        let is_own = case.file.is_some()
+                            || title.take(8).all(|word| test.words.contains(word));
+                        matches.extend(is_own.then_some((0, index)));
                     } else if fits(&test.pattern, &name) {
                         matches.push((test.pattern.replace(WILDCARD, "").len(), index));
                     }

@@ -32,7 +32,7 @@ mod trial;
 
 pub use compare::alters_tests;
 pub use error::ProveError;
-pub use search::{Options, prove};
+pub use search::{Options, check, prove};
 pub use survey::{Change, Role};
 pub use trees::Patch;
 pub use trial::{Earlier, Exit, Purpose, Ran, Request, Selection, Trial, TrialError};

@@ -109,11 +109,16 @@ fn has_new_test_code(path: &str, old: &[u8], new: &[u8]) -> bool {
 }
 
 impl Change<'_> {
-    /// The change with one file's content replaced.
-    pub(crate) fn with_file(&self, path: &str, content: &[u8]) -> Result<TreeId, GitError> {
-        let entry = self.repo.store_file(self.tree, path, content)?;
+    /// `tree` with one file's content replaced.
+    pub(crate) fn with_file(
+        &self,
+        tree: &TreeId,
+        path: &str,
+        content: &[u8],
+    ) -> Result<TreeId, GitError> {
+        let entry = self.repo.store_file(tree, path, content)?;
         self.repo
-            .edit_tree(self.tree, &[(path.to_owned(), Some(entry))].into())
+            .edit_tree(tree, &[(path.to_owned(), Some(entry))].into())
     }
 
     /// The change with a patch applied, provided that the patch breaks only source.

@@ -62,6 +62,7 @@ impl Search<'_> {
     fn on_base(&mut self, tree: &TreeId, first: Option<Ran>) -> Result<(), ProveError> {
         let selection = self.for_base(|subject| subject.is_open());
         if selection.is_empty() {
+            self.repeat = None;
             return Ok(());
         }
         let all = request(tree, Purpose::Before, &selection);
@@ -70,6 +71,7 @@ impl Search<'_> {
             None => self.run(all)?,
         };
         self.read_base(all, &ran)?;
+        self.repeat = None;
 
         // One file that does not load or build, or one panic, can take others' tests with it.
         let is_hidden =
@@ -136,6 +138,20 @@ impl Search<'_> {
         Ok(())
     }
 
+    /// A command may run more than the file that it is given. The failure is this file's only if the
+    /// command passes once the file is emptied.
+    fn is_to_blame(&self, request: Request<'_>, file: &str) -> Result<bool, ProveError> {
+        let tree = self.change.with_file(request.tree, file, b"")?;
+        let selection = Selection::from([(file.to_owned(), Vec::new())]);
+        let request = Request {
+            tree: &tree,
+            selection: &selection,
+            ..request
+        };
+        let ran = self.trial.run(&request).map_err(ProveError::Trial)?;
+        Ok(ran.exits.iter().any(|exit| exit.code == 0))
+    }
+
     /// Runs the same again if an open test failed, and records each red that is seen twice. What
     /// comes back is `sights`, with any red that did not repeat replaced by its second result.
     pub(super) fn settle(
@@ -162,6 +178,13 @@ impl Search<'_> {
         let mut edits = self.change.edits_to(request.tree)?;
         let edit = edits.pop().filter(|_| edits.is_empty());
         for index in failed {
+            let file = &self.subjects[index].file.path;
+            if ran.exits.iter().any(|exit| &exit.file == file)
+                && !self.is_to_blame(request, file)?
+            {
+                sights[index] = Sight::Void("the command fails without this file too".into());
+                continue;
+            }
             sights[index] = again[index].clone();
             let Some((message, crash)) = red(&again[index]) else {
                 let name = &self.subjects[index].test.name;

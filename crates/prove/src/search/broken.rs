@@ -21,10 +21,10 @@ impl Search<'_> {
         patched: &[TreeId],
         options: &Options,
     ) -> Result<(), ProveError> {
-        if !self.subjects.iter().any(may_meet_breaks) {
-            return Ok(());
-        }
         for tree in patched {
+            if self.next_subject(0, 0, options).is_none() {
+                break;
+            }
             if let Some(edit) = self.change.edits_to(tree)?.into_iter().next() {
                 self.try_break(tree, Origin::Patch, edit)?;
             }
@@ -56,7 +56,9 @@ impl Search<'_> {
             };
             let file = survey.source().find(|file| file.path == mutation.edit.file);
             if let Some(broken) = file.and_then(|file| mutation.apply(file.new.as_deref()?)) {
-                let tree = self.change.with_file(&mutation.edit.file, &broken)?;
+                let tree = self
+                    .change
+                    .with_file(self.change.tree, &mutation.edit.file, &broken)?;
                 self.try_break(&tree, Origin::Break, mutation.edit)?;
                 turn += 1;
                 for_altered += usize::from(is_altered);

@@ -13,26 +13,42 @@ use crate::syntax::words;
 use crate::{ProveError, Purpose, Ran, Request};
 
 impl Search<'_> {
-    /// Runs the tests on the change, and learns what the runner calls them. If `other` can be run
-    /// meanwhile, and its result can be trusted, that is returned.
+    /// Runs the tests on the change, and learns what the runner calls them. `other` is run
+    /// too, and its result is returned if it can be trusted.
     pub(super) fn control(
         &mut self,
         other: Option<Request<'_>>,
     ) -> Result<Option<Ran>, ProveError> {
         let selection = self.selection(|_| true);
         let own = request(self.change.tree, Purpose::Change, &selection);
-        let (mut ran, mut beside) = match other.filter(|_| self.side_by_side) {
-            Some(other) => self
+        let (mut ran, mut beside) = match other {
+            Some(other) if self.side_by_side => self
                 .together(own, other)
                 .map(|(ran, other)| (ran, Some(other)))?,
+            // In this order each tree is built once, and the pass comes after the failures.
+            Some(other) => {
+                let first = self.run(other)?;
+                if first
+                    .cases
+                    .iter()
+                    .any(|case| case.outcome.is_failure() && !case.did_not_load())
+                {
+                    self.repeat = Some(self.run(other)?);
+                }
+                (self.run(own)?, Some(first))
+            }
             None => (self.run(own)?, None),
         };
+        self.listed = true;
         self.read_control(&ran);
         // A test may fail for sharing a port with the other run, or for lack of its neighbours.
         let narrowed = selection.values().any(|titles| !titles.is_empty());
         let is_failing = |subject: &Subject<'_>| subject.fault.is_some() && !subject.test.skipped;
-        if self.subjects.iter().any(is_failing) && (narrowed || beside.is_some()) {
+        if self.subjects.iter().any(is_failing)
+            && (narrowed || (self.side_by_side && beside.is_some()))
+        {
             (self.side_by_side, self.whole_files, beside) = (false, true, None);
+            self.repeat = None;
             let whole = selection
                 .keys()
                 .map(|path| (path.clone(), Vec::new()))
@@ -48,6 +64,9 @@ impl Search<'_> {
 
     /// Runs `other` to confirm a red. If it can, it checks meanwhile that the change still passes.
     pub(super) fn confirm(&mut self, other: Request<'_>) -> Result<Ran, ProveError> {
+        if let Some(ran) = self.repeat.take() {
+            return Ok(ran);
+        }
         self.rechecked = false;
         if self.side_by_side && other.purpose == Purpose::Before {
             let selection = self.selection(|subject| subject.fault.is_none());

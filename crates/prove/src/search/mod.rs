@@ -29,7 +29,8 @@ pub struct Options {
     pub earlier: Vec<Earlier>,
     /// The author's own breaks.
     pub patches: Vec<Patch>,
-    /// Tests that the author cannot make fail, each with the reason.
+    /// Tests that the author cannot make fail, each with the reason. A name that means no one
+    /// test is passed over; [`check`] refuses it.
     pub unproven: Vec<(String, String)>,
 }
 
@@ -45,6 +46,28 @@ impl Default for Options {
     }
 }
 
+/// Refuses, with no run, a patch or a declaration that [`prove`] could not use.
+pub fn check(change: Change<'_>, options: &Options) -> Result<(), ProveError> {
+    for patch in &options.patches {
+        change.patched(patch)?;
+    }
+    if options.unproven.is_empty() {
+        return Ok(());
+    }
+    let survey = Survey::of(&change)?;
+    let subjects = Subject::all(&survey);
+    for (name, why) in &options.unproven {
+        if why.trim().is_empty() {
+            return Err(ProveError::NoReason(name.clone()));
+        }
+        // It may be a test that only the runner can list.
+        if !survey.files.iter().any(|file| file.needs_listing) {
+            meant_by(&subjects, name)?;
+        }
+    }
+    Ok(())
+}
+
 /// Runs the tests that a change adds or alters, and looks for code on which each one fails.
 pub fn prove(
     change: Change<'_>,
@@ -55,16 +78,20 @@ pub fn prove(
     let patched = options.patches.iter().map(|patch| change.patched(patch));
     let patched = patched.collect::<Result<Vec<_>, _>>()?;
     let mut search = Search::new(change, &survey, trial)?;
-    if !survey.files.iter().any(|file| file.needs_listing) {
-        // Refuse a mistyped name now, rather than after the runs.
-        search.declared(options)?;
-    }
     if !search.selection(|_| true).is_empty() {
         search.before(&options.earlier)?;
         search.broken(&patched, options)?;
         search.recheck()?;
     }
-    let declared = search.declared(options)?;
+    let meant = |(name, why): &(String, String)| {
+        let tests = meant_by(&search.subjects, name)
+            .unwrap_or_default()
+            .into_iter();
+        tests
+            .map(|index| (index, why.trim().to_owned()))
+            .collect::<Vec<_>>()
+    };
+    let declared: Vec<_> = options.unproven.iter().flat_map(meant).collect();
     let mut proof = search.proof;
     proof.tests = search
         .subjects
@@ -73,7 +100,7 @@ pub fn prove(
         .collect();
     for (index, why) in declared {
         let test: &mut TestProof = &mut proof.tests[index];
-        test.unproven = (test.verdict == Verdict::NeverFailed).then_some(why);
+        test.unproven = (test.verdict == Verdict::NeverFailed && !why.is_empty()).then_some(why);
     }
     proof.losses.clone_from(&survey.losses);
     if proof.tests.is_empty() {
@@ -100,6 +127,10 @@ struct Search<'a> {
     whole_files: bool,
     /// Whether the tests have passed on the change since the newest red was first seen.
     rechecked: bool,
+    /// The second run on the base, if it was made before the first on the change.
+    repeat: Option<Ran>,
+    /// Whether the runner has listed the tests that the parser could not see.
+    listed: bool,
     /// The longest run that came to an end by itself.
     slowest: Duration,
 }
@@ -110,20 +141,18 @@ impl<'a> Search<'a> {
         survey: &'a Survey,
         trial: &'a dyn Trial,
     ) -> Result<Self, ProveError> {
-        let subject = |&(file, place, new): &(usize, usize, bool)| {
-            let file = &survey.files[file];
-            Subject::new(file, file.tests[place].clone(), Some(place), new)
-        };
         Ok(Self {
             change,
             survey,
             hybrid: Hybrid::new(change, survey)?,
             trial,
-            subjects: survey.changed.iter().map(subject).collect(),
+            subjects: Subject::all(survey),
             proof: Proof::default(),
             side_by_side: trial.side_by_side(),
             whole_files: false,
             rechecked: true,
+            listed: false,
+            repeat: None,
             slowest: Duration::ZERO,
         })
     }
@@ -136,7 +165,7 @@ impl<'a> Search<'a> {
             .survey
             .files
             .iter()
-            .filter(|file| file.needs_listing && !self.has_run());
+            .filter(|file| file.needs_listing && !self.listed);
         selection.extend(unlisted.map(|file| (file.path.clone(), Vec::new())));
         for subject in self.subjects.iter().filter(|subject| wanted(subject)) {
             selection.entry(subject.file.path.clone()).or_default();
@@ -162,10 +191,6 @@ impl<'a> Search<'a> {
         selection
     }
 
-    fn has_run(&self) -> bool {
-        !self.slowest.is_zero()
-    }
-
     fn run(&mut self, request: Request<'_>) -> Result<Ran, ProveError> {
         let started = Instant::now();
         let ran = self.trial.run(&request).map_err(ProveError::Trial)?;
@@ -186,38 +211,37 @@ impl<'a> Search<'a> {
         };
         self.subjects.iter().map(sight).collect()
     }
+}
 
-    /// The index of each test that is declared unproven, with the reason.
-    fn declared(&self, options: &Options) -> Result<Vec<(usize, String)>, ProveError> {
-        let full = |subject: &Subject<'_>| match subject.test.by_file {
-            true => subject.test.name.clone(),
-            false => format!("{}{SEPARATOR}{}", subject.file.path, subject.test.name),
-        };
-        let names: Vec<String> = self.subjects.iter().map(full).collect();
-        let mut declared = Vec::new();
-        for (name, why) in &options.unproven {
-            if why.trim().is_empty() {
-                return Err(ProveError::NoReason(name.clone()));
-            }
-            let ending = |name: &str| format!("{SEPARATOR}{name}").replace("::", SEPARATOR);
-            let is_meant = |index: &usize| ending(&names[*index]).ends_with(&ending(name.trim()));
-            let meant: Vec<usize> = (0..names.len()).filter(is_meant).collect();
-            let mut known: Vec<String> = meant.iter().map(|index| names[*index].clone()).collect();
-            known.dedup();
-            if known.len() != 1 {
-                let known = if known.is_empty() { names } else { known };
-                return Err(ProveError::UnknownTest {
-                    name: name.clone(),
-                    known,
-                });
-            }
-            declared.extend(
-                meant
-                    .into_iter()
-                    .map(|index| (index, why.trim().to_owned())),
-            );
-        }
-        Ok(declared)
+/// The subjects that a name means: a test's title, after as many of its suites and its file as it
+/// takes to tell it from the others. A file's path means all its tests.
+fn meant_by(subjects: &[Subject<'_>], name: &str) -> Result<Vec<usize>, ProveError> {
+    let those = |wanted: &dyn Fn(usize) -> bool| {
+        (0..subjects.len())
+            .filter(|index| wanted(*index))
+            .collect::<Vec<_>>()
+    };
+    let in_file = those(&|index| subjects[index].file.path == name);
+    if !in_file.is_empty() {
+        return Ok(in_file);
+    }
+    let full =
+        |subject: &Subject<'_>| format!("{}{SEPARATOR}{}", subject.file.path, subject.test.name);
+    let names: Vec<String> = subjects.iter().map(full).collect();
+    let ending = |name: &str| format!("{SEPARATOR}{}", name.trim()).replace("::", SEPARATOR);
+    let meant = those(&|index| ending(&names[index]).ends_with(&ending(name)));
+    let mut known: Vec<String> = meant.iter().map(|index| names[*index].clone()).collect();
+    known.dedup();
+    match known.len() {
+        1 => Ok(meant),
+        0 => Err(ProveError::UnknownTest {
+            name: name.to_owned(),
+            known: names,
+        }),
+        _ => Err(ProveError::UnknownTest {
+            name: name.to_owned(),
+            known,
+        }),
     }
 }
 

@@ -10,7 +10,7 @@ use ibni_git::GitError;
 use crate::bind::{Key, keyed, may_lie_in};
 use crate::find::Test;
 use crate::judge::{Judge, Sight, exit_message, message};
-use crate::survey::File;
+use crate::survey::{File, Survey};
 use crate::syntax::Language;
 use crate::{Exit, Ran};
 
@@ -76,6 +76,15 @@ impl<'a> Subject<'a> {
             crashed: 0,
             refusal: None,
         }
+    }
+
+    /// The added and altered tests that the parser found.
+    pub(super) fn all(survey: &'a Survey) -> Vec<Self> {
+        let subject = |&(file, place, new): &(usize, usize, bool)| {
+            let file = &survey.files[file];
+            Self::new(file, file.tests[place].clone(), Some(place), new)
+        };
+        survey.changed.iter().map(subject).collect()
     }
 
     /// Whether it passes on the change and still lacks a red.

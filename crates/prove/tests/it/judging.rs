@@ -136,8 +136,8 @@ fn a_flake_is_no_proof() {
         });
         proof.tests[0].verdict
     };
-    assert_eq!(fails_on(|count| count == 2), Verdict::NeverFailed);
-    assert_eq!(fails_on(|count| count > 1), Verdict::Failing);
+    assert_eq!(fails_on(|count| count == 1), Verdict::NeverFailed);
+    assert_eq!(fails_on(|count| count != 2), Verdict::Failing);
     assert_eq!(fails_on(|_| true), Verdict::Failing);
 }
 
@@ -204,10 +204,14 @@ fn only_a_test_that_never_failed_can_be_declared_unproven() {
 fn an_exit_status_gives_a_verdict_by_file() {
     for (output, verdict) in [
         ("not ok 1", Verdict::Proven),
+        ("another file", Verdict::NeverFailed),
         ("Cannot find module './b'", Verdict::NeverFailed),
     ] {
         let proof = work("ok(0)").prove(|asked| {
-            let code = i32::from(asked.is(Purpose::Before));
+            let code = i32::from(
+                asked.is(Purpose::Before)
+                    && (output == "another file" || !asked.file(TEST).is_empty()),
+            );
             Ran {
                 exits: vec![Exit {
                     file: TEST.into(),

@@ -102,6 +102,7 @@ impl Work {
             answer: Mutex::new(answer),
             refusal,
         };
+        ibni_prove::check(change, options)?;
         ibni_prove::prove(change, options, &trial)
     }
 }
