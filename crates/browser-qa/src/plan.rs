@@ -1,0 +1,75 @@
+use std::num::NonZero;
+use std::time::Duration;
+
+use url::{Position, Url};
+
+use crate::QaError;
+use crate::flow::{Flow, Step};
+
+/// Which pages to visit.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Pages {
+    /// These paths or URLs.
+    Listed(Vec<String>),
+    /// The app's front page and what it links to, nearest first. No button is pressed.
+    Crawl {
+        /// The most pages to visit.
+        limit: usize,
+    },
+}
+
+/// What to look at.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    /// Where the app answers. Paths are relative to it.
+    pub app: Url,
+    /// The pages, each visited at every viewport.
+    pub pages: Pages,
+    /// Steps that run once, first. Their cookies and storage go to every page and flow.
+    pub login: Vec<Step>,
+    /// Flows, each run on phone and desktop, one at a time, after the pages.
+    pub flows: Vec<Flow>,
+    /// Whether each page is also visited with a dark colour scheme.
+    pub dark: bool,
+    /// How long a page may take to answer, or to load.
+    pub timeout: Duration,
+    /// How many pages are open at once.
+    pub tabs: usize,
+}
+
+impl Plan {
+    /// A plan for these pages alone.
+    pub fn new(app: Url, pages: Pages) -> Self {
+        let cores = std::thread::available_parallelism().map_or(2, NonZero::get);
+        Self {
+            app,
+            pages,
+            login: Vec::new(),
+            flows: Vec::new(),
+            dark: false,
+            timeout: Duration::from_secs(30),
+            tabs: (cores + 1).min(6),
+        }
+    }
+
+    pub(crate) fn url_of(&self, page: &str) -> Result<Url, QaError> {
+        let url = self.app.join(page).ok();
+        url.filter(|url| matches!(url.scheme(), "http" | "https"))
+            .ok_or_else(|| {
+                QaError::Plan(format!(
+                    "`{page}` is not a page; give a path such as /orders, or an http(s) URL"
+                ))
+            })
+    }
+
+    /// A page's path, or its whole address when it is not the app's.
+    pub(crate) fn name_of(&self, url: &Url) -> String {
+        let is_ours = url.origin() == self.app.origin();
+        if is_ours {
+            &url[Position::BeforePath..]
+        } else {
+            url.as_str()
+        }
+        .to_owned()
+    }
+}

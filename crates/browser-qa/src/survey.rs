@@ -1,0 +1,139 @@
+use std::collections::BTreeSet;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use ibni_evidence::qa::{NotRun, Region, Viewport};
+use serde::{Deserialize, Serialize};
+
+use crate::QaError;
+use crate::fault::Fault;
+
+const FORMAT: u32 = 1;
+const FILE: &str = "survey.json";
+
+/// All that was seen of one version of an app. It lives in one folder, with its pictures.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Survey {
+    format: u32,
+    #[serde(skip)]
+    pub(crate) dir: PathBuf,
+    pub(crate) browser: String,
+    pub(crate) views: Vec<View>,
+    pub(crate) not_run: BTreeSet<NotRun>,
+}
+
+impl Survey {
+    pub(crate) fn new(dir: &Path, browser: String) -> Self {
+        Self {
+            format: FORMAT,
+            dir: dir.into(),
+            browser,
+            views: Vec::new(),
+            not_run: BTreeSet::new(),
+        }
+    }
+
+    /// Reads the survey that was taken into `dir`.
+    pub fn load(dir: &Path) -> Result<Self, QaError> {
+        let survey = serde_json::from_slice::<Self>(&fs_err::read(dir.join(FILE))?).ok();
+        let survey = survey.filter(|survey| survey.format == FORMAT);
+        let survey = survey.ok_or_else(|| QaError::Unreadable(dir.into()))?;
+        Ok(Self {
+            dir: dir.into(),
+            ..survey
+        })
+    }
+
+    pub(crate) fn save(&self) -> io::Result<()> {
+        fs_err::write(self.dir.join(FILE), serde_json::to_vec(self)?)
+    }
+
+    /// The pages that were visited, apart from those that only a flow opened.
+    pub fn pages(&self) -> Vec<String> {
+        let plain = self.views.iter().filter(|view| view.at.flow.is_none());
+        let mut pages: Vec<_> = plain.map(|view| view.at.page.clone()).collect();
+        pages.dedup();
+        pages
+    }
+
+    /// The checks that could not be done.
+    pub fn not_run(&self) -> impl Iterator<Item = &NotRun> {
+        self.not_run.iter()
+    }
+
+    pub(crate) fn view(&self, at: &Place) -> Option<&View> {
+        self.views.iter().find(|view| view.at == *at)
+    }
+}
+
+/// Which page, in which state, at which viewport.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Place {
+    pub page: String,
+    pub flow: Option<String>,
+    pub state: Option<String>,
+    pub viewport: Viewport,
+}
+
+impl Place {
+    pub(crate) fn title(&self) -> String {
+        match &self.state {
+            Some(state) => format!("{} ({state})", self.page),
+            None => self.page.clone(),
+        }
+    }
+
+    /// A readable file name that no other place has.
+    pub(crate) fn stem(&self) -> String {
+        let title = self.title();
+        let words = title
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty());
+        let mut slug = words.collect::<Vec<_>>().join("-").to_lowercase();
+        slug.truncate(48);
+        let slug = if slug.is_empty() { "index" } else { &slug };
+        let hash = blake3::hash(title.as_bytes()).to_hex();
+        format!("{slug}-{}-{}", self.viewport, &hash[..8])
+    }
+}
+
+/// What was seen at one place.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct View {
+    pub at: Place,
+    pub ended_at: String,
+    pub measured: (u32, u32),
+    /// The page's picture, from the top down.
+    pub slices: Vec<Slice>,
+    /// What kept changing, and so says nothing when two pictures differ there.
+    pub restless: Vec<Region>,
+    /// An animation of motion that should have stopped.
+    pub film: Option<String>,
+    pub faults: Vec<Fault>,
+}
+
+impl View {
+    pub(crate) fn empty(at: &Place) -> Self {
+        Self {
+            at: at.clone(),
+            ended_at: at.page.clone(),
+            measured: (0, 0),
+            slices: Vec::new(),
+            restless: Vec::new(),
+            film: None,
+            faults: Vec::new(),
+        }
+    }
+
+    pub(crate) fn rendered(&self) -> bool {
+        !self.faults.iter().any(Fault::is_unrendered)
+    }
+}
+
+/// One file of a page's picture.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Slice {
+    pub file: String,
+    pub top: u32,
+    pub hash: String,
+}

@@ -1,0 +1,10 @@
+//! Real browsers on pages served from loopback.
+
+mod comparing;
+mod corpus;
+mod flows;
+mod hostile;
+mod lab;
+mod setup;
+mod site;
+mod webdriver;

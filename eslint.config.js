@@ -1,0 +1,11 @@
+import js from "@eslint/js";
+import { defineConfig } from "eslint/config";
+import globals from "globals";
+import typescript from "typescript-eslint";
+
+export default defineConfig(
+  { ignores: ["target", "**/bundle.js"] },
+  js.configs.recommended,
+  { files: ["**/*.ts"], extends: typescript.configs.recommended },
+  { languageOptions: { globals: { ...globals.browser, ...globals.node } } },
+);
