@@ -68,6 +68,9 @@ pub(crate) fn write_run(text: &mut Text, view: &RunView) {
     if let Some((command, source)) = run.command.as_ref().zip(run.command_source.as_ref()) {
         text.field("command", format!("{command}  (from {source})"));
     }
+    if let Some(url) = &view.url {
+        text.field("view", url);
+    }
     if !run.labels.is_empty() {
         text.field("note", run.labels.join("; "));
     }

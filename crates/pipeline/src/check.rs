@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use ibni_evidence::{Kind, Run, Step, StepState};
+use ibni_evidence::{Kind, Run, State, Step, StepState};
 use ibni_runs::Watch;
 use serde::Serialize;
 
@@ -50,6 +50,8 @@ pub struct Checked {
     pub passed: bool,
     /// The runs that failed, without their cases.
     pub failures: Vec<RunView>,
+    /// The runs that wait for a person. One approval covers them all.
+    pub awaiting_approval: Vec<RunView>,
     /// Steps that could not be started.
     pub not_started: Vec<NotStarted>,
     /// Steps that are not met and were left out.
@@ -76,12 +78,14 @@ impl Checkout<'_> {
             situation.rules.verify_plan()?;
         }
         let (mut started, mut not_started) = (Vec::new(), Vec::new());
+        self.batch.replace(Some(crate::links::secret()?));
         for &step in &needed {
             match self.start_step(step, &situation) {
                 Ok(runs) => started.extend(runs.into_iter().map(|run| (step, run))),
                 Err(error) => not_started.push(NotStarted { step, error }),
             }
         }
+        self.batch.take();
         let mut explanation = None;
         if !started.is_empty() {
             let verify_failed = self.follow(started, waiting, on_event)?;
@@ -98,11 +102,18 @@ impl Checkout<'_> {
             .unmet()
             .map(|(step, _)| step)
             .partition(is_wanted);
-        let failures = self.failures(&status, &asked, &situation)?;
+        let deciding =
+            |wanted: fn(&Run) -> bool| self.deciding_runs(&status, &asked, &situation, wanted);
+        let failures = deciding(|run| {
+            run.outcome
+                .is_some_and(|outcome| !run.passed() && !outcome.was_stopped())
+        })?;
+        let awaiting_approval = deciding(|run| run.state == State::AwaitingApproval)?;
         Ok(Checked {
             passed: asked.is_empty(),
             status,
             failures,
+            awaiting_approval,
             not_started,
             not_checked,
         })
@@ -162,7 +173,11 @@ impl Checkout<'_> {
                             .is_some_and(|outcome| !run.passed() && !outcome.was_stopped());
                 }
             }
-            open.retain(|(_, run)| !run.is_finished());
+            // With a time limit, the caller has said that it will wait for a person too.
+            open.retain(|(_, run)| {
+                !run.is_finished()
+                    && (run.state != State::AwaitingApproval || waiting.timeout.is_some())
+            });
         }
         Ok(verify_failed)
     }
@@ -195,30 +210,25 @@ impl Checkout<'_> {
         })
     }
 
-    fn failures(
+    /// The runs behind some steps' verdicts, without their cases.
+    fn deciding_runs(
         &self,
         status: &Status,
         steps: &[Step],
         situation: &Situation,
+        wanted: fn(&Run) -> bool,
     ) -> Result<Vec<RunView>> {
         let verdicts = steps.iter().map(|step| &status.gate.steps[step]);
-        let failed: Vec<_> = verdicts
-            .filter(|verdict| verdict.state == StepState::Failed)
+        let ids: Vec<_> = verdicts
+            .filter(|verdict| verdict.state != StepState::Stale)
             .flat_map(|verdict| &verdict.runs)
             .collect();
         let runs = situation
             .facts
             .runs
             .iter()
-            .filter(|run| failed.contains(&&run.id) && run.is_finished() && !run.passed());
-        runs.map(|run| {
-            Ok(RunView {
-                cases: None,
-                ..self
-                    .ibni
-                    .view_against(run.clone(), Some(situation.subject()))?
-            })
-        })
-        .collect()
+            .filter(|run| ids.contains(&&run.id) && wanted(run));
+        runs.map(|run| self.ibni.outline(run.clone(), Some(situation.subject())))
+            .collect()
     }
 }

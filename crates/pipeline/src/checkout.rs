@@ -1,5 +1,6 @@
 //! One project in one working tree, which may be a task's.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
 use ibni_ecosystem::{Detected, Disk, detect};
@@ -8,7 +9,6 @@ use ibni_git::{GitError, Repo, Snapshot};
 use ibni_settings::PROJECT_FILE;
 use ibni_worktree::Task;
 
-use crate::digest::digest;
 use crate::{Error, Ibni, Result};
 
 /// A project in a working tree. Most operations are methods of this.
@@ -27,6 +27,8 @@ pub struct Checkout<'a> {
     pub(crate) task: Option<Task>,
     /// What stands in for the target branch, for `check --base`.
     pub(crate) compared_with: Option<CommitId>,
+    /// Set during a `check`, whose runs one approval covers.
+    pub(crate) batch: RefCell<Option<String>>,
 }
 
 impl Ibni {
@@ -41,8 +43,7 @@ impl Ibni {
         };
         let dir = std::fs::canonicalize(dir).map_err(missing)?;
         let repo = Repo::discover(&self.git, &dir)?;
-        let repository = repository_id(&repo);
-        let state = self.home.state.join("repositories").join(&repository);
+        let (repository, state) = self.enrol(&repo)?;
         let repo = repo.with_private_objects(&state.join("objects"))?;
 
         let relative = dir.strip_prefix(repo.root()).unwrap_or(Path::new(""));
@@ -66,6 +67,7 @@ impl Ibni {
             project,
             task: own_task,
             compared_with: None,
+            batch: RefCell::default(),
         };
         checkout.check_state_folder()?;
         match task {
@@ -81,26 +83,6 @@ impl Ibni {
             ..self.checkout(&subject.checkout, None)?
         })
     }
-}
-
-/// Its folder's name, for people, and a digest of where it is.
-fn repository_id(repo: &Repo) -> String {
-    let common = repo.common_dir();
-    let named = if common.ends_with(".git") {
-        common.parent().unwrap_or(common)
-    } else {
-        common
-    };
-    let name = named.file_stem().unwrap_or_default().to_string_lossy();
-    let name: String = name
-        .chars()
-        .filter(|c| c.is_ascii_alphanumeric() || *c == '-')
-        .take(24)
-        .collect();
-    format!(
-        "{name}-{}",
-        &digest(&common.as_os_str().as_encoded_bytes())[..8]
-    )
 }
 
 impl<'a> Checkout<'a> {

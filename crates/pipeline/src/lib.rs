@@ -17,6 +17,8 @@
 //! ```
 
 pub mod agents;
+pub mod approval;
+pub mod browse;
 mod change;
 pub mod check;
 mod checkout;
@@ -29,11 +31,13 @@ pub mod hook;
 pub mod init;
 pub mod inspect;
 mod installer;
+pub mod links;
 mod machine;
 pub mod person;
 pub mod prove;
 pub mod publish;
 pub mod qa;
+mod repositories;
 pub mod review;
 mod rules;
 pub mod runs;

@@ -10,6 +10,7 @@ use ibni_process::Env;
 use ibni_runs::Runs;
 use ibni_settings::Machine;
 
+use crate::links::Opening;
 use crate::worker::Worker;
 use crate::{Home, Result};
 
@@ -21,6 +22,7 @@ pub struct Ibni {
     pub(crate) git: Git,
     pub(crate) runs: Runs,
     pub(crate) worker: Option<Worker>,
+    pub(crate) viewer: Option<(Worker, Opening)>,
 }
 
 impl Ibni {
@@ -39,6 +41,7 @@ impl Ibni {
             home,
             env,
             worker: None,
+            viewer: None,
         })
     }
 
@@ -46,12 +49,8 @@ impl Ibni {
     /// that they start. The program must call [`worker::main`](crate::worker::main) when it is
     /// given these arguments.
     pub fn with_worker(self, program: impl Into<PathBuf>, args: &[&str]) -> Self {
-        let args = args.iter().map(|arg| arg.to_string()).collect();
         Self {
-            worker: Some(Worker {
-                program: program.into(),
-                args,
-            }),
+            worker: Some(Worker::new(program, args)),
             ..self
         }
     }
@@ -60,6 +59,7 @@ impl Ibni {
     pub fn reopen(&self) -> Result<Self> {
         Ok(Self {
             worker: self.worker.clone(),
+            viewer: self.viewer.clone(),
             ..Self::open(self.home.clone(), self.env.clone())?
         })
     }

@@ -1,7 +1,8 @@
 //! What only a person may do. No flag, variable or tool stands in for their answer.
 
-use ibni_evidence::{Entry, Step};
+use ibni_evidence::{Acceptance, Entry, Step, TreeId};
 
+use crate::situation::Situation;
 use crate::status::Status;
 use crate::{Checkout, Error, Fault, Result};
 
@@ -25,13 +26,20 @@ pub(crate) fn ask(person: &dyn Person, question: &str, command: &str) -> Result<
 }
 
 impl Checkout<'_> {
-    /// Lets one step go, for the tree that is on disk; for the baseline, for its base.
-    pub fn waive(&self, step: Step, why: &str, person: &dyn Person) -> Result<Status> {
+    /// Lets one step go, for the tree that is on disk; for the baseline, for its base. If the person
+    /// was looking at a tree, pass it as `seen`, and nothing is recorded should it have changed.
+    pub fn waive(
+        &self,
+        step: Step,
+        why: &str,
+        seen: Option<&TreeId>,
+        person: &dyn Person,
+    ) -> Result<Status> {
         if step == Step::Verify {
             return Err(Error::input("cannot_waive", "verify cannot be waived")
                 .hint("make it pass; if the task is to change the command, a person can run `ibni approve verify-command`"));
         }
-        let situation = self.situation()?;
+        let situation = self.situation_as_seen(seen)?;
         let verdict = &situation.gate().steps[&step];
         let tree = match step {
             Step::Baseline => situation.position.base_tree.clone(),
@@ -58,6 +66,55 @@ impl Checkout<'_> {
             why: why.to_owned(),
         })?;
         self.status_of(&self.refreshed(situation)?)
+    }
+
+    /// Records a person's opinion of the tree that is on disk. It opens and shuts no gate.
+    pub fn judge(
+        &self,
+        acceptance: Acceptance,
+        comment: &str,
+        seen: Option<&TreeId>,
+        person: &dyn Person,
+    ) -> Result<Status> {
+        let situation = self.situation_as_seen(seen)?;
+        let tree = situation.subject().tree.clone();
+        let (verb, command) = match acceptance {
+            Acceptance::ChangesRequested if comment.trim().is_empty() => {
+                return Err(Error::input(
+                    "no_comment",
+                    "a request for changes needs a comment; say what should change",
+                ));
+            }
+            Acceptance::ChangesRequested => ("Ask for changes to", "request-changes COMMENT"),
+            Acceptance::Accepted => ("Accept", "accept"),
+            Acceptance::Pending => ("Withdraw your opinion of", "accept"),
+        };
+        let question = format!(
+            "{verb} tree {}? The pull request will say so.",
+            tree.short()
+        );
+        ask(
+            person,
+            &question,
+            &format!("ibni {command}{}", self.as_flag()),
+        )?;
+        self.record(&Entry::Judged {
+            tree,
+            acceptance,
+            comment: comment.trim().to_owned(),
+        })?;
+        self.status_of(&self.refreshed(situation)?)
+    }
+
+    fn situation_as_seen(&self, seen: Option<&TreeId>) -> Result<Situation> {
+        let situation = self.situation()?;
+        match seen {
+            Some(seen) if *seen != situation.subject().tree => Err(Error::refused(
+                "tree_changed",
+                "the code has changed since you looked at it; reload and look again",
+            )),
+            _ => Ok(situation),
+        }
     }
 
     /// Lets the branch's own verify command judge it, in place of the target's.

@@ -155,7 +155,13 @@ fn next(status: &Status, situation: &Situation) -> String {
             "fix what `ibni runs show {run}` reports, then `{}`",
             command_for(step)
         ),
-        Next::Wait(run) => format!("`ibni runs wait {run}`"),
+        Next::Wait(id) => situation
+            .facts
+            .runs
+            .iter()
+            .find(|run| run.id == id)
+            .map(|run| crate::runs::waiting_for(run, None))
+            .unwrap_or_default(),
         Next::Run(Step::Baseline) if is_untouched => {
             "`ibni verify`, to see that the task starts from green".into()
         }
@@ -167,6 +173,15 @@ fn next(status: &Status, situation: &Situation) -> String {
         }
         Next::Publish if !status.uncommitted.is_empty() => {
             "commit everything, then `ibni publish`".into()
+        }
+        Next::Publish
+            if is_published
+                && status
+                    .published
+                    .as_ref()
+                    .is_some_and(|last| last.url.is_some()) =>
+        {
+            "`ibni ci wait`; once CI is green, a person reviews and merges it".into()
         }
         Next::Publish if is_published => {
             "nothing: this commit is published, and a person reviews and merges it".into()

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use ibni_evidence::{Run, RunId};
+use ibni_evidence::{Run, RunId, State};
 use ibni_process::{
     Cancel, Command, Containment, Env, become_subreaper, is_nested, spawn_detached,
 };
@@ -10,6 +10,7 @@ use ibni_runs::{Admission, Host, Job, Sharing};
 use serde::{Deserialize, Serialize};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
+use crate::approval::Request;
 use crate::situation::Situation;
 use crate::stage::Inputs;
 use crate::{Checkout, Home, Ibni, Result};
@@ -19,6 +20,15 @@ use crate::{Checkout, Home, Ibni, Result};
 pub(crate) struct Worker {
     pub(crate) program: PathBuf,
     pub(crate) args: Vec<String>,
+}
+
+impl Worker {
+    pub(crate) fn new(program: impl Into<PathBuf>, args: &[&str]) -> Self {
+        Self {
+            program: program.into(),
+            args: args.iter().map(|arg| arg.to_string()).collect(),
+        }
+    }
 }
 
 /// Declares the kinds of job. Each has an `inputs` field.
@@ -31,7 +41,7 @@ macro_rules! jobs {
         }
 
         impl Work {
-            fn parts(&self) -> (&dyn Job, &Inputs) {
+            pub(crate) fn parts(&self) -> (&dyn Job, &Inputs) {
                 match self {
                     $(Self::$kind(job) => (&**job, &job.inputs),)+
                 }
@@ -112,7 +122,9 @@ impl Checkout<'_> {
         sharing: Sharing,
         work: impl Into<Work>,
     ) -> Result<Run> {
-        let run = self.ibni.launch(run, sharing, work.into())?;
+        let run = self
+            .ibni
+            .launch_in(self.batch.borrow().as_deref(), run, sharing, work.into())?;
         if run.reused.is_none() {
             self.repo
                 .keep(&run.subject.tree, Some(&situation.position.base_tree))?;
@@ -124,6 +136,21 @@ impl Checkout<'_> {
 impl Ibni {
     /// The same, for a run that is about no repository.
     pub(crate) fn launch(&self, run: Run, sharing: Sharing, work: Work) -> Result<Run> {
+        self.launch_in(None, run, sharing, work)
+    }
+
+    fn launch_in(
+        &self,
+        batch: Option<&str>,
+        mut run: Run,
+        sharing: Sharing,
+        work: Work,
+    ) -> Result<Run> {
+        let mut request = None;
+        if self.needs_approval(run.kind)? {
+            run.state = State::AwaitingApproval;
+            request = Some(Request::of(&work, batch, self)?);
+        }
         let order = self.order(Errand::Run(run.id.clone(), work))?;
         // A nested run that joined another could be waiting for the slot that its parent holds.
         let sharing = if is_nested(&self.env) {
@@ -135,6 +162,9 @@ impl Ibni {
             Admission::Existing(run) => return Ok(run),
             Admission::New(claim) => claim,
         };
+        if let Some(request) = &request {
+            self.record_request(claim.run(), request)?;
+        }
         if let Some(worker) = self.worker_command() {
             return Ok(claim.hand_to(&worker, &serde_json::to_vec(&order)?)?);
         }

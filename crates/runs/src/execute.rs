@@ -54,6 +54,9 @@ impl Runs {
         redactor: &Redactor,
     ) -> Result<Verdict, JobError> {
         let folder = self.own_folder(&run.id);
+        if let Some(refusal) = self.await_approval(run, &host.cancel)? {
+            return Ok(Verdict::new(Outcome::Rejected, refusal));
+        }
         // A nested run must not wait for a twin, which may be queueing for its parent's slot.
         if job.is_reusable()
             && !is_nested(&host.env)

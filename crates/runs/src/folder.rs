@@ -69,9 +69,17 @@ impl RunFolder {
 
     /// The report with this name, if the run made one.
     pub fn attachment<T: DeserializeOwned>(&self, name: &str) -> io::Result<Option<T>> {
-        match fs_err::read(self.0.join(format!("{name}.json"))) {
+        Ok(self
+            .attachment_text(name)?
+            .map(|text| serde_json::from_str(&text))
+            .transpose()?)
+    }
+
+    /// The same as JSON, for a reader that needs only a part.
+    pub fn attachment_text(&self, name: &str) -> io::Result<Option<String>> {
+        match fs_err::read_to_string(self.0.join(format!("{name}.json"))) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            bytes => Ok(Some(serde_json::from_slice(&bytes?)?)),
+            text => text.map(Some),
         }
     }
 

@@ -30,6 +30,7 @@
 //! # Ok::<(), ibni_runs::RunsError>(())
 //! ```
 
+mod approval;
 mod execute;
 mod folder;
 mod job;
@@ -41,6 +42,7 @@ use std::path::{Path, PathBuf};
 use ibni_evidence::{Run, RunId, SqliteStore, Store, StoreError};
 use ibni_process::{LogError, ProcessError, SlotError, Slots};
 
+pub use approval::Decision;
 pub use execute::Host;
 pub use folder::{Progress, RunFolder};
 pub use job::{Job, JobError, Site, Verdict};

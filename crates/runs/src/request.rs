@@ -57,8 +57,7 @@ impl Claim {
 impl Runs {
     /// Records a request, unless a run that is already there answers it.
     pub fn request(&self, mut run: Run, sharing: Sharing) -> Result<Admission, RunsError> {
-        let turn = fs_err::File::create(self.state.join("requests.lock"))?;
-        turn.file().lock()?;
+        let _turn = self.turn()?;
         if sharing != Sharing::Alone {
             let twins = self.twins_in_flight(&run)?;
             if let Some(twin) = twins
@@ -75,6 +74,13 @@ impl Runs {
         let lock = self.own_folder(&run.id).claim()?;
         self.store.save(&run)?;
         Ok(Admission::New(Claim { run, lock }))
+    }
+
+    /// Requests and decisions take turns, so that each sees those before it.
+    pub(crate) fn turn(&self) -> Result<File, RunsError> {
+        let lock = fs_err::File::create(self.state.join("requests.lock"))?.into_file();
+        lock.lock()?;
+        Ok(lock)
     }
 
     /// Unfinished runs with the same key that were requested before this one, newest first.

@@ -11,7 +11,7 @@ use crate::{Progress, Runs, RunsError};
 /// When to stop waiting for a run that has not ended.
 #[derive(Clone, Debug, Default)]
 pub struct Watch {
-    /// After this long.
+    /// After this long. With no limit, it also stops at a run that awaits approval.
     pub timeout: Option<Duration>,
     /// When this is raised. The run goes on.
     pub until: Option<Cancel>,
@@ -44,7 +44,9 @@ impl Runs {
                 self.recover()?;
                 return self.get(id);
             }
+            let needs_person = run.state == State::AwaitingApproval && watch.timeout.is_none();
             if run.is_finished()
+                || needs_person
                 || watch.timeout.is_some_and(|limit| waited >= limit)
                 || watch.until.as_ref().is_some_and(Cancel::is_cancelled)
             {
@@ -62,7 +64,14 @@ impl Runs {
         if !self.get(id)?.is_finished() {
             fs_err::write(self.own_folder(id).cancel_mark(), "")?;
         }
-        self.wait(id, &Watch::default(), &mut |_| ())
+        self.wait(
+            id,
+            &Watch {
+                timeout: Some(Duration::MAX),
+                until: None,
+            },
+            &mut |_| (),
+        )
     }
 
     /// Stops what dead workers left running, and gives their runs an outcome.
@@ -72,7 +81,7 @@ impl Runs {
             unfinished: true,
             ..RunQuery::default()
         })? {
-            if run.state != State::AwaitingApproval && !self.own_folder(&run.id).is_claimed()? {
+            if !self.own_folder(&run.id).is_claimed()? {
                 orphans.push(run.id);
             }
         }

@@ -9,7 +9,7 @@ use ibni_pipeline::check::{CheckEvent, CheckOptions, Checked};
 
 use crate::context::{Context, WaitLimit};
 use crate::render;
-use crate::reply::{FAILED, Reply, STILL_RUNNING};
+use crate::reply::{FAILED, NEEDS_PERSON, Reply, STILL_RUNNING};
 use crate::terminal::Ticker;
 use crate::text::{Text, Tone};
 
@@ -90,8 +90,27 @@ fn check(
 ) -> Result<Reply> {
     let checkout = context.checkout()?.compared_with(base)?;
     let ticker = Ticker::start();
+    let checked = checkout.check(options, &limit.waiting()?, &mut check_progress(&ticker))?;
+    let is_running = checked.status.gate.unmet().any(|(step, verdict)| {
+        verdict.state == StepState::Running && !checked.not_checked.contains(&step)
+    });
+    let exit = match checked.passed {
+        true => 0,
+        false if !checked.awaiting_approval.is_empty() => NEEDS_PERSON,
+        false if is_running => STILL_RUNNING,
+        false => FAILED,
+    };
+    let reply = Reply::new(&checked, |text| write_checked(text, &checked))?;
+    Ok(reply
+        .exit(exit)
+        .notes(&checked.status.notes)
+        .next(Some(&checked.status.next)))
+}
+
+/// Keeps a line for each step that ends, and one live line for the rest.
+pub(crate) fn check_progress(ticker: &Ticker) -> impl FnMut(CheckEvent<'_>) {
     let mut doing = BTreeMap::new();
-    let checked = checkout.check(options, &limit.waiting()?, &mut |event| {
+    move |event| {
         match event {
             CheckEvent::Progress(step, progress) => {
                 drop(doing.insert(step, format!("{step}: {progress}")))
@@ -106,24 +125,11 @@ fn check(
         if !doing.is_empty() {
             ticker.show(&doing.values().cloned().collect::<Vec<_>>().join(" | "));
         }
-    })?;
-    let is_running = checked.status.gate.unmet().any(|(step, verdict)| {
-        verdict.state == StepState::Running && !checked.not_checked.contains(&step)
-    });
-    let exit = match checked.passed {
-        true => 0,
-        false if is_running => STILL_RUNNING,
-        false => FAILED,
-    };
-    let reply = Reply::new(&checked, |text| write_checked(text, &checked))?;
-    Ok(reply
-        .exit(exit)
-        .notes(&checked.status.notes)
-        .next(Some(&checked.status.next)))
+    }
 }
 
-fn write_checked(text: &mut Text, checked: &Checked) {
-    for failure in &checked.failures {
+pub(crate) fn write_checked(text: &mut Text, checked: &Checked) {
+    for failure in checked.failures.iter().chain(&checked.awaiting_approval) {
         render::write_run(text, failure);
         text.line("");
     }

@@ -29,7 +29,7 @@ const MIGRATIONS: &[&str] = &["
     CREATE INDEX runs_by_tree ON runs (tree, repository, project, reused);
     CREATE INDEX runs_by_code ON runs (code, repository, project) WHERE kind != 'verify';
     CREATE INDEX runs_by_work ON runs (work, kind);
-    CREATE INDEX runs_by_key ON runs (key);
+    CREATE INDEX runs_of_work ON runs (work);
     CREATE INDEX runs_in_flight ON runs (finished) WHERE finished = 0;
     CREATE TABLE journal (
         seq INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -62,6 +62,14 @@ impl SqliteStore {
         // In WAL mode this survives any crash of the process without a sync for each write.
         connection.pragma_update(None, "synchronous", "NORMAL")?;
         Ok(Self { connection })
+    }
+
+    /// The newest run of each task or checkout, newest first.
+    pub fn newest_of_each_work(&self, limit: usize) -> Result<Vec<Run>, StoreError> {
+        self.records(
+            "SELECT record FROM runs WHERE seq IN (SELECT max(seq) FROM runs GROUP BY work) ORDER BY seq DESC LIMIT ?1",
+            [u32::try_from(limit).unwrap_or(u32::MAX)],
+        )
     }
 
     /// Deletes finished runs for good.

@@ -10,7 +10,7 @@ use ibni_process::{Cancel, read_log};
 pub use ibni_runs::Progress;
 use ibni_runs::Watch;
 use serde::Serialize;
-pub(crate) use view::{CASES, REPORT, SUMMARY};
+pub(crate) use view::{CASES, REPORT, SUMMARY, waiting_for};
 pub use view::{RunRow, RunView};
 
 use crate::{Checkout, Ibni, Result};

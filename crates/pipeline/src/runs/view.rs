@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use ibni_evidence::case::Case;
-use ibni_evidence::{Acceptance, Freshness, Run, Store, Subject};
+use ibni_evidence::{Acceptance, Freshness, Run, RunId, State, Store, Subject};
 use ibni_process::{plain, tail};
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -48,6 +48,8 @@ pub struct RunView {
     pub report: Map<String, Value>,
     /// What to read first.
     pub summary: Vec<String>,
+    /// The viewer's page for it.
+    pub url: Option<String>,
     /// The file that holds its log.
     pub log: Option<PathBuf>,
     /// The end of the log, if the run did not pass.
@@ -103,7 +105,24 @@ impl Ibni {
         })
     }
 
+    /// One run with its reports but not its cases, of which there can be very many.
+    pub fn run_outline(&self, id: &RunId) -> Result<RunView> {
+        let run = self.runs.get(id)?;
+        let now = self.present(&run.subject);
+        self.outline(run, now.as_ref().map(|(_, situation)| situation.subject()))
+    }
+
     pub(crate) fn view_against(&self, run: Run, now: Option<&Subject>) -> Result<RunView> {
+        let cases = self.runs.folder(&run).attachment(CASES)?.flatten();
+        Ok(RunView {
+            cases,
+            ..self.outline(run, now)?
+        })
+    }
+
+    pub(crate) fn outline(&self, run: Run, now: Option<&Subject>) -> Result<RunView> {
+        let needs_person = run.state == State::AwaitingApproval;
+        let url = self.link_to(&run.id, needs_person);
         let folder = self.runs.folder(&run);
         let log = Some(folder.log()).filter(|log| log.exists());
         let log_tail = log
@@ -111,13 +130,14 @@ impl Ibni {
             .filter(|_| run.is_finished() && !run.passed())
             .map(|log| tail(log, LOG_TAIL));
         Ok(RunView {
-            cases: folder.attachment(CASES)?,
+            cases: None,
             report: folder.attachment(REPORT)?.unwrap_or_default(),
             summary: folder.attachment(SUMMARY)?.unwrap_or_default(),
             log_tail: log_tail.transpose()?.map(|tail| plain(&tail)),
             log,
             notes: Vec::new(),
-            next: (!run.is_finished()).then(|| format!("`ibni runs wait {}`", run.id)),
+            next: (!run.is_finished()).then(|| waiting_for(&run, url.as_deref())),
+            url,
             row: self.row(run, now)?,
         })
     }
@@ -133,5 +153,19 @@ impl Checkout<'_> {
             next: view.next.or(Some(status.next)),
             ..view
         })
+    }
+}
+
+/// What to do about a run that has not finished.
+pub(crate) fn waiting_for(run: &Run, url: Option<&str>) -> String {
+    let id = &run.id;
+    match (run.state, url) {
+        (State::AwaitingApproval, Some(url)) => format!(
+            "ask a person to approve it at {url} or with `ibni approve {id}`, then `ibni runs wait {id}`"
+        ),
+        (State::AwaitingApproval, None) => {
+            format!("ask a person to run `ibni approve {id}`, then `ibni runs wait {id}`")
+        }
+        _ => format!("`ibni runs wait {id}`"),
     }
 }
