@@ -24,7 +24,8 @@ static NOISE: LazyLock<Regex> = LazyLock::new(|| {
         r"[\w\]]:\d+(:\d+)?",
         r"\(\d+,\d+\)",
         r"(?m)^[ >]*\d+ ?\|",
-        r"\b([Rr]un|runs \w+|tree) [0-9a-z-]*\d[0-9a-z-]*",
+        // ibni's run ids, and git's object ids.
+        r"\b(r[0-9a-f]{9}|(tree|commit) [0-9a-f]{7,})\b",
     ];
     let pattern = kinds
         .join("|")

@@ -59,8 +59,9 @@ impl Rules<'_> {
             return refuse_merge();
         }
         let (facts, dir) = (self.guard.facts, git.dir.as_deref());
-        let here = dir.and_then(|dir| facts.task_at(dir));
         let repository = self.repositories.at(dir);
+        // A submodule inside a task is pushed like any other repository.
+        let here = facts.task_at(&repository.root).filter(|task| task.worktree == repository.root);
         let updates = push.updates(repository, &git.config);
         if updates.iter().any(|update| update.forced) {
             return refuse_force();
@@ -74,7 +75,7 @@ impl Rules<'_> {
             .map(|dir| facts.tasks(dir))
             .unwrap_or_default();
         let carries = |task: &&Task| {
-            let is_here = here.as_ref() == Some(*task);
+            let is_here = here.as_ref().is_some_and(|here| here.name == task.name);
             updates
                 .iter()
                 .any(|update| carries_work(update, task, is_here, repository))

@@ -7,7 +7,7 @@ fn the_third_same_failure_is_a_loop_whatever_ran_between() {
         failures.passed("ls");
         failures.failed("npm run lint", &format!("{n} problems"));
         let output = format!(
-            "12:00:0{n} (node:41{n}) expected 3, got 4 at cart.js:1{n}:5 in /tmp/x{n}/a ({n}.5ms)\n# duration_ms 8{n}.1"
+            "r00000000{n} tree abcdef{n} 12:00:0{n} (node:41{n}) expected 3, got 4 at cart.js:1{n}:5 in /tmp/x{n}/a ({n}.5ms)\n# duration_ms 8{n}.1"
         );
         failures.failed("npm test", &output)
     });

@@ -39,6 +39,9 @@ pub struct Input {
     pub agent: Option<String>,
     /// The folder that the agent, or its command, is in.
     pub cwd: PathBuf,
+    /// Whether `cwd` moves when the agent changes folder. If not, all but shell commands come from
+    /// where the conversation began.
+    pub cwd_follows_agent: bool,
     /// What is happening.
     pub event: Event,
     event_name: String,
@@ -57,7 +60,10 @@ pub enum Event {
         ending: Ending,
     },
     /// The agent is about to end its turn. An answer keeps it going.
-    Stop,
+    Stop {
+        /// Whether a hook has only just sent it back.
+        again: bool,
+    },
     /// A conversation starts or resumes. An answer becomes context.
     Start,
     /// Anything that ibni has no use for.
@@ -100,8 +106,7 @@ impl Input {
                 Ending::read(host, &wire)
                     .map_or(Event::Other, |ending| Event::After { command, ending })
             }
-            // An agent that a stop hook has already sent back is let go.
-            ("Stop", _) if wire.stop_hook_active != Some(true) => Event::Stop,
+            ("Stop", _) => Event::Stop { again: wire.stop_hook_active == Some(true) },
             ("SessionStart", _) => Event::Start,
             _ => Event::Other,
         };
@@ -111,6 +116,7 @@ impl Input {
             session: wire.session_id.unwrap_or_default(),
             agent: wire.agent_id,
             cwd,
+            cwd_follows_agent: host == HostId::Claude,
             event,
             event_name: wire.hook_event_name,
         })
@@ -120,7 +126,7 @@ impl Input {
     /// nothing: an explicit "allow" would skip the user's own permission prompt.
     pub fn answer(&self, message: &str) -> String {
         match self.event {
-            Event::Stop => json!({"decision": "block", "reason": message}),
+            Event::Stop { .. } => json!({"decision": "block", "reason": message}),
             Event::Before(_) => json!({"hookSpecificOutput": {
                 "hookEventName": self.event_name,
                 "permissionDecision": "deny",

@@ -99,11 +99,11 @@ fn a_failure_reads_the_same_from_every_host() {
 }
 
 #[test]
-fn an_agent_is_sent_back_only_once_in_a_row() {
+fn a_stop_is_answered_with_a_decision() {
     let stop = |active| read(HostId::Claude, "Stop", json!({"stop_hook_active": active}));
     assert_eq!(
         stop(false).answer("Wait."),
         r#"{"decision":"block","reason":"Wait."}"#
     );
-    assert_eq!(stop(true).event, Event::Other);
+    assert_eq!(stop(true).event, Event::Stop { again: true });
 }
