@@ -1,0 +1,83 @@
+//! The tools. A tool's doc comment is its description, and its fields are its arguments.
+
+mod checks;
+mod runs;
+mod tasks;
+
+use ibni_pipeline::{Error, Result};
+use rmcp::model::{self, CallToolResult, JsonObject, ToolAnnotations};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+
+use crate::call::Call;
+
+pub(crate) const ALL: &[Listed] = &[
+    listed::<tasks::Prepare>(),
+    listed::<tasks::List>(),
+    listed::<tasks::Status>(),
+    listed::<tasks::Done>(),
+    listed::<checks::Verify>(),
+    listed::<checks::Check>(),
+    listed::<tasks::Publish>(),
+    listed::<runs::Run>(),
+    listed::<runs::Log>(),
+    listed::<runs::Cancel>(),
+];
+
+trait Tool: DeserializeOwned + JsonSchema {
+    const NAME: &'static str;
+    const ONLY_READS: bool = false;
+
+    fn call(self, call: &Call) -> Result<CallToolResult>;
+}
+
+pub(crate) struct Listed {
+    pub(crate) name: &'static str,
+    pub(crate) describe: fn() -> model::Tool,
+    pub(crate) call: fn(JsonObject, &Call) -> Result<CallToolResult>,
+}
+
+const fn listed<T: Tool>() -> Listed {
+    Listed {
+        name: T::NAME,
+        describe: describe::<T>,
+        call: |arguments, call| read::<T>(arguments)?.call(call),
+    }
+}
+
+fn describe<T: Tool>() -> model::Tool {
+    let mut schema = std::mem::take(schemars::schema_for!(T).ensure_object());
+    schema.remove("title");
+    schema.insert("additionalProperties".into(), false.into());
+    let description = schema.remove("description").unwrap_or_default();
+    let hints = ToolAnnotations::new()
+        .read_only(T::ONLY_READS)
+        .destructive(false);
+    model::Tool::new(
+        T::NAME,
+        description.as_str().unwrap_or_default().replace('\n', " "),
+        schema,
+    )
+    .with_annotations(hints)
+}
+
+/// A misspelt `task` would otherwise be ignored, and the call would act on another checkout.
+fn read<T: Tool>(arguments: JsonObject) -> Result<T> {
+    let schema = describe::<T>().input_schema;
+    let known: Vec<&str> = schema["properties"]
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(name, _)| name.as_str())
+        .collect();
+    let bad = |cause: String| {
+        Error::input("usage", cause).hint(format!("`{}` takes {}", T::NAME, known.join(", ")))
+    };
+    if let Some(name) = arguments
+        .keys()
+        .find(|name| !known.contains(&name.as_str()))
+    {
+        return Err(bad(format!("there is no argument `{name}`")));
+    }
+    serde_json::from_value(arguments.into()).map_err(|error| bad(error.to_string()))
+}
