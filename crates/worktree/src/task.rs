@@ -71,14 +71,19 @@ pub struct Hold {
 impl Task {
     /// The task whose worktree `repo` is, whichever state folder made it.
     pub fn at(repo: &Repo) -> Result<Option<Self>> {
-        let Some(state) = record::read::<PathBuf>(&repo.git_dir().join(POINTER))? else {
-            return Ok(None);
-        };
         // The worktree may have been moved with `git worktree move`.
-        Ok(record::read(&state.join(TASK))?.map(|task| Self {
+        Ok(Self::in_git_dir(repo.git_dir())?.map(|task| Self {
             path: repo.root().to_owned(),
             ..task
         }))
+    }
+
+    /// The task whose worktree has this git folder, as recorded. It opens no repository.
+    pub fn in_git_dir(git_dir: &Path) -> Result<Option<Self>> {
+        match record::read::<PathBuf>(&git_dir.join(POINTER))? {
+            Some(state) => record::read(&state.join(TASK)),
+            None => Ok(None),
+        }
     }
 
     /// The folder of the workshop that made it.

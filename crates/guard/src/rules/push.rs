@@ -61,7 +61,9 @@ impl Rules<'_> {
         let (facts, dir) = (self.guard.facts, git.dir.as_deref());
         let repository = self.repositories.at(dir);
         // A submodule inside a task is pushed like any other repository.
-        let here = facts.task_at(&repository.root).filter(|task| task.worktree == repository.root);
+        let here = facts
+            .task_at(&repository.root)
+            .filter(|task| task.worktree == repository.root);
         let updates = push.updates(repository, &git.config);
         if updates.iter().any(|update| update.forced) {
             return refuse_force();

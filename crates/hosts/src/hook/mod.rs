@@ -106,7 +106,9 @@ impl Input {
                 Ending::read(host, &wire)
                     .map_or(Event::Other, |ending| Event::After { command, ending })
             }
-            ("Stop", _) => Event::Stop { again: wire.stop_hook_active == Some(true) },
+            ("Stop", _) => Event::Stop {
+                again: wire.stop_hook_active == Some(true),
+            },
             ("SessionStart", _) => Event::Start,
             _ => Event::Other,
         };
