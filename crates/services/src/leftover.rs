@@ -12,7 +12,7 @@ use crate::{ServicesError, Site};
 
 const FORMAT: u32 = 1;
 const EXTENSION: &str = "services";
-const DATA_PREFIX: &str = "run-";
+const DATA_PREFIX: &str = "ibni-data-";
 
 #[derive(Serialize, Deserialize)]
 struct Record {

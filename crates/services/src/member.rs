@@ -1,5 +1,7 @@
 //! One service of an environment.
 
+use std::fs::DirBuilder;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
@@ -56,7 +58,10 @@ impl Member {
         let (service, port, began) = (&self.service, self.port, Instant::now());
         let could_not_start = |reason: String| Problem::CouldNotStart { reason };
         let data_dir = data_root.join(&service.name);
-        fs_err::create_dir(&data_dir).map_err(|error| could_not_start(error.to_string()))?;
+        DirBuilder::new()
+            .mode(0o700)
+            .create(&data_dir)
+            .map_err(|error| could_not_start(error.to_string()))?;
         env.set("PORT", port.to_string())
             .set(DATA_DIR_VARIABLE, data_dir);
         env.extend(address_variables(
