@@ -6,6 +6,7 @@
 )]
 
 mod bench;
+mod dist;
 mod layers;
 mod project;
 mod test;
@@ -21,11 +22,14 @@ enum Chore {
     Test(test::Options),
     /// Time ibni beside its peers and floors
     Bench(bench::Options),
+    /// Build the release archive for this machine
+    Dist(dist::Options),
 }
 
 fn main() -> anyhow::Result<()> {
     match Chore::parse() {
         Chore::Test(options) => test::all(&options),
         Chore::Bench(options) => bench::run(&options),
+        Chore::Dist(options) => dist::run(&options),
     }
 }

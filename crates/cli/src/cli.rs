@@ -76,6 +76,7 @@ groups! {
     Runs => runs,
     Exec => exec,
     Person => person,
+    Retro => retro,
     Setup => setup,
     Settings => settings,
     Agents => agents,

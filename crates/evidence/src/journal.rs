@@ -58,6 +58,15 @@ pub struct Publication {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "entry", rename_all = "snake_case")]
 pub enum Entry {
+    /// A task was made ready.
+    Prepared {
+        /// Its name.
+        task: String,
+        /// Its repository's id.
+        repository: String,
+        /// A digest of the settings that it started under.
+        settings: String,
+    },
     /// The done criteria, replacing any before them.
     Done {
         /// The whole list.
@@ -97,6 +106,13 @@ pub enum Entry {
     Sealed(Seal),
     /// A commit was pushed.
     Published(Publication),
+    /// CI finished on a pushed commit.
+    CiEnded {
+        /// The commit.
+        commit: CommitId,
+        /// Whether it was green.
+        green: bool,
+    },
 }
 
 /// The entries of one piece of work, oldest first. It is only ever added to.

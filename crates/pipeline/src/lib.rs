@@ -38,6 +38,7 @@ pub mod prove;
 pub mod publish;
 pub mod qa;
 mod repositories;
+pub mod retro;
 pub mod review;
 mod rules;
 pub mod runs;

@@ -9,6 +9,7 @@ pub(crate) mod person;
 pub(crate) mod prove;
 pub(crate) mod publish;
 pub(crate) mod qa;
+pub(crate) mod retro;
 pub(crate) mod review;
 pub(crate) mod runs;
 pub(crate) mod settings;

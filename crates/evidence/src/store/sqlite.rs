@@ -72,6 +72,14 @@ impl SqliteStore {
         )
     }
 
+    /// Every journal's entries, oldest first, each with whose it is and when it was made.
+    pub fn dated_entries(&self) -> Result<Vec<(String, Timestamp, Entry)>, StoreError> {
+        self.records(
+            "SELECT json_array(work, at, json(record)) FROM journal ORDER BY seq",
+            [],
+        )
+    }
+
     /// Deletes finished runs for good.
     pub fn forget(&self, ids: &[RunId]) -> Result<(), StoreError> {
         let transaction = self.connection.unchecked_transaction()?;
