@@ -23,16 +23,16 @@
 //! assert!(description.markdown().contains("**verify** is missing"));
 //! ```
 
-mod body;
 mod ci;
 mod description;
 pub mod forge;
 mod markdown;
 mod push;
 mod submit;
+mod sync;
 
-pub use body::Body;
 pub use ci::{Ci, CiReport, CiState, Reported, Waiting};
 pub use description::{Declared, Description, Record, Reports, Summary, TooLong, template_in};
 pub use push::{Destination, PushError, check_push, push};
 pub use submit::{Submission, SubmitError, Submitted, open_pull};
+pub use sync::{SyncError, advance, fetch_pushed, merge_in, rejoined};

@@ -31,9 +31,7 @@ pub enum PushError {
     #[error("a commit that would be pushed holds {}, which is private to this machine; rewrite the branch so that no commit has it", listed(.0))]
     PrivateFiles(Vec<String>),
     /// The remote's branch has commits that this one lacks.
-    #[error(
-        "{remote}/{branch} has commits that this branch lacks, and ibni never forces a push; bring them in with `git pull --no-rebase {remote} {branch}`"
-    )]
+    #[error("{remote}/{branch} has commits that this branch lacks, and ibni never forces a push")]
     Diverged {
         /// The remote.
         remote: String,

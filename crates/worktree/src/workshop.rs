@@ -2,7 +2,7 @@ use std::fs::DirBuilder;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use ibni_git::Repo;
+use ibni_git::{CommitId, Repo, Target};
 
 use crate::site::TASK;
 use crate::{Ports, Result, Task, WorktreeError, disk, record};
@@ -50,6 +50,17 @@ impl<'a> Workshop<'a> {
         found
             .cloned()
             .ok_or_else(|| WorktreeError::NoSuchTask(name.to_owned()))
+    }
+
+    /// Records that a task's work began elsewhere, from `start` and for `target`.
+    pub fn set_origin(&self, task: &Task, target: &Target, start: &CommitId) -> Result<Task> {
+        let task = Task {
+            target: target.clone(),
+            start: start.clone(),
+            ..task.clone()
+        };
+        record::write(&task.state.join(TASK), &task)?;
+        Ok(task)
     }
 
     /// A folder of the workshop, made if need be.

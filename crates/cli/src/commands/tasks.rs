@@ -2,7 +2,7 @@
 
 use clap::{Args, Subcommand};
 use ibni_pipeline::Result;
-use ibni_pipeline::tasks::{PrepareOptions, TaskList};
+use ibni_pipeline::tasks::{PrepareOptions, Prepared, TaskList};
 use ibni_process::become_subreaper;
 
 use crate::context::{Context, WaitLimit};
@@ -37,7 +37,11 @@ pub(crate) enum Command {
 #[derive(Args)]
 pub(crate) struct Prepare {
     /// The task's name; its branch will be agent/NAME
-    name: String,
+    #[arg(required_unless_present = "pr")]
+    name: Option<String>,
+    /// Resume, or rebuild, this pull request's task, and list its comments and failed checks
+    #[arg(long, value_name = "URL", conflicts_with_all = ["name", "base"])]
+    pr: Option<String>,
     /// Something that must be true when the work is finished; may be repeated
     #[arg(long, value_name = "TEXT")]
     done: Vec<String>,
@@ -50,28 +54,26 @@ impl Command {
     pub(crate) fn run(self, context: &Context) -> Result<Reply> {
         let checkout = context.checkout()?;
         match self {
-            Self::Prepare(Prepare { name, done, base }) => {
+            Self::Prepare(Prepare {
+                name,
+                pr,
+                done,
+                base,
+            }) => {
                 let cancel = WaitLimit { timeout: None }.waiting()?.cancel;
                 let options = PrepareOptions {
-                    name,
+                    name: name.unwrap_or_default(),
                     done,
                     base,
                     containment: become_subreaper(),
                     cancel,
                 };
+                if let Some(url) = pr {
+                    return super::publish::resume(context, &url, &options);
+                }
                 let ticker = Ticker::start();
                 let task = checkout.prepare(&options, &mut |progress| ticker.show(progress))?;
-                let reply = Reply::new(&task, |text| {
-                    text.toned(Tone::Good, format!("Task {} is ready", task.task))
-                        .line("");
-                    text.field("path", task.path.display())
-                        .field("branch", &task.branch);
-                    text.field(
-                        "base",
-                        format!("{}, for {}", task.base.short(), task.target),
-                    )
-                    .field("ports", range(&task.ports));
-                })?;
+                let reply = Reply::new(&task, |text| write_prepared(text, &task))?;
                 Ok(reply.notes(&task.notes).next(Some(task.next)))
             }
             Self::List => {
@@ -101,6 +103,18 @@ impl Command {
             }
         }
     }
+}
+
+pub(crate) fn write_prepared(text: &mut Text, task: &Prepared) {
+    text.toned(Tone::Good, format!("Task {} is ready", task.task))
+        .line("");
+    text.field("path", task.path.display())
+        .field("branch", &task.branch);
+    text.field(
+        "base",
+        format!("{}, for {}", task.base.short(), task.target),
+    )
+    .field("ports", range(&task.ports));
 }
 
 fn range(ports: &[u16]) -> String {

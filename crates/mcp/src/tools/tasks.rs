@@ -148,6 +148,7 @@ impl Tool for Publish {
             summary,
             concerns: concerns.collect(),
             dry_run,
+            no_pull_request: false,
         };
         reply::object(&call.checkout(&place)?.publish(&options)?)
     }

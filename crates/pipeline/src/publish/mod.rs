@@ -1,12 +1,31 @@
-//! Sealing the gate's verdict on a commit, and pushing it.
+//! Pushing the commit that the gate cleared, opening its pull request, and what follows.
 
-use ibni_evidence::gate::{Readiness, clear};
-use ibni_evidence::{Cleared, CommitId, Concern, Entry, MergeCall, Publication, TreeId, listed};
-use ibni_git::Snapshot;
-use ibni_publish::{Body, Destination, PushError, check_push, push};
+mod ci;
+mod judge;
+mod reports;
+mod resume;
+mod route;
+mod sync;
+mod words;
+
+pub use ci::{CiOptions, CiView};
+use ibni_evidence::gate::Readiness;
+use ibni_evidence::{CommitId, Concern, Entry, Publication};
+use ibni_git::Target;
+pub use ibni_publish::forge::{CheckState, Comment};
+use ibni_publish::forge::{Forge, Patience, PullRequest};
+pub use ibni_publish::{CiState, Declared, Reported};
+use ibni_publish::{
+    Description, Destination, PushError, Record, Submission, SubmitError, Summary, advance,
+    check_push, open_pull, push, template_in,
+};
+pub use judge::Sealed;
+use judge::{Judged, naming_uncommitted};
+pub use resume::Resumed;
 use serde::Serialize;
+pub use sync::Synced;
+use words::Words;
 
-use crate::situation::Situation;
 use crate::{Checkout, Error, Result};
 
 /// How to publish.
@@ -14,7 +33,7 @@ use crate::{Checkout, Error, Result};
 pub struct PublishOptions {
     /// Go ahead with only verify passed, listing what is missing.
     pub draft: bool,
-    /// The title; by default the commit's subject.
+    /// The title; by default the last one given, else the commit's subject.
     pub title: Option<String>,
     /// What changed and why.
     pub summary: Option<String>,
@@ -22,19 +41,8 @@ pub struct PublishOptions {
     pub concerns: Vec<Concern>,
     /// Make every check and write the body, but send nothing.
     pub dry_run: bool,
-}
-
-/// The gate's verdict on a commit.
-#[derive(Clone, Debug, Serialize)]
-pub struct Sealed {
-    /// The commit.
-    pub commit: CommitId,
-    /// Its tree.
-    pub tree: TreeId,
-    /// The advice to whoever merges.
-    pub merge_call: MergeCall,
-    /// Files on disk that differ from the commit, and are not part of the verdict.
-    pub uncommitted: Vec<String>,
+    /// Only push, as if there were no forge.
+    pub no_pull_request: bool,
 }
 
 /// A push, or with `dry_run` the push that would be made.
@@ -57,27 +65,36 @@ pub struct Published {
     pub title: String,
     /// The evidence, as Markdown.
     pub body: String,
+    /// Things worth knowing, such as that the pictures could not be attached.
+    pub notes: Vec<String>,
 }
 
-/// HEAD, as the gate let it through.
-struct Judged {
-    cleared: Cleared,
-    situation: Situation,
-    sealed: Sealed,
+/// All that is settled before anything is sent.
+struct Plan {
+    remote: String,
+    branch: String,
+    target: Target,
+    /// HEAD, which is not what is pushed if it must first be joined to what was published.
+    head: CommitId,
+    judged: Judged,
+    words: Words,
+    summary: Summary,
+    forge: Option<Box<dyn Forge>>,
+    open: Option<PullRequest>,
 }
 
 impl Checkout<'_> {
-    /// Seals the gate's verdict on HEAD, if the gate is open.
-    pub fn record_evidence(&self) -> Result<Sealed> {
+    /// Pushes HEAD, if the gate clears it by the rules that the remote's target branch has now, and
+    /// opens or updates its pull request.
+    pub fn publish(&self, options: &PublishOptions) -> Result<Published> {
+        let target = self.fetch_target()?;
         let checkout = self.for_publishing()?;
-        let judged = checkout.judge_head(Readiness::Ready, &[])?;
-        checkout.seal(&judged)?;
-        Ok(judged.sealed)
+        let plan = checkout.plan(target, options)?;
+        checkout.carry_out(&plan, options)
     }
 
-    /// Pushes HEAD, if the gate clears it by the rules that the remote's target branch has now.
-    pub fn publish(&self, options: &PublishOptions) -> Result<Published> {
-        let remote = self.remote()?;
+    /// The branch that HEAD is on.
+    fn own_branch(&self) -> Result<String> {
         let detached = || {
             Error::input(
                 "no_branch",
@@ -85,157 +102,186 @@ impl Checkout<'_> {
             )
         };
         let branch = self.repo.branch()?.ok_or_else(detached)?;
-        let target = self.fetch_target()?;
-        if branch == target.branch {
-            return Err(PushError::DefaultBranch(branch).into());
+        match self.target()?.is_some_and(|target| target.branch == branch) {
+            true => Err(PushError::DefaultBranch(branch).into()),
+            false => Ok(branch),
         }
-        let checkout = self.for_publishing()?;
-        let judged = checkout.judge_head(
-            if options.draft {
-                Readiness::Draft
-            } else {
-                Readiness::Ready
-            },
-            &options.concerns,
+    }
+
+    fn plan(&self, target: Target, options: &PublishOptions) -> Result<Plan> {
+        let branch = self.own_branch()?;
+        let (remote, head) = (self.push_remote(&branch)?, self.repo.resolve("HEAD")?);
+        let pushed = self.pushed_branch(&remote, &branch)?;
+        let join = pushed
+            .map(|(_, tip)| self.join_published(&head, &tip))
+            .transpose()?
+            .flatten();
+        // The gate speaks first: a refusal needs no token, and costs the forge nothing.
+        self.judge_for_push(options, &Summary::default(), join.clone(), &target)?;
+
+        let forge = match options.dry_run || options.no_pull_request {
+            true => None,
+            false => self
+                .forge_for(&branch, Patience::default())
+                .map_err(or_push_alone)?,
+        };
+        let open = forge
+            .as_deref()
+            .map(|forge| open_pull(forge, &branch, &target.branch))
+            .transpose()?
+            .flatten();
+        let words = self.words(
+            &branch,
+            options,
+            open.as_ref().and_then(|pull| Record::of(&pull.body)),
         )?;
+        let summary = Summary::parse(&words.summary);
+        let judged = self.judge_for_push(options, &summary, join, &target)?;
+        Ok(Plan {
+            remote,
+            branch,
+            target,
+            head,
+            judged,
+            words,
+            summary,
+            forge,
+            open,
+        })
+    }
+
+    fn judge_for_push(
+        &self,
+        options: &PublishOptions,
+        summary: &Summary,
+        join: Option<CommitId>,
+        target: &Target,
+    ) -> Result<Judged> {
+        let readiness = if options.draft {
+            Readiness::Draft
+        } else {
+            Readiness::Ready
+        };
+        let concerns = [options.concerns.clone(), summary.concerns()].concat();
+        let judged = self.judge_head(readiness, &concerns, join)?;
+        if judged.situation.position.base.as_ref() == Some(judged.cleared.commit()) {
+            let uncommitted = naming_uncommitted(&judged.sealed.uncommitted);
+            let message = format!("this branch has no commit that {target} lacks{uncommitted}");
+            return Err(
+                Error::refused("nothing_to_publish", message).hint("commit the change first")
+            );
+        }
+        Ok(judged)
+    }
+
+    fn carry_out(&self, plan: &Plan, options: &PublishOptions) -> Result<Published> {
         let Judged {
             cleared,
             situation,
             sealed,
-        } = &judged;
-        if situation.position.base.as_ref() == Some(cleared.commit()) {
-            let uncommitted = naming_uncommitted(&sealed.uncommitted);
-            return Err(Error::refused(
-                "nothing_to_publish",
-                format!("this branch has no commit that {target} lacks{uncommitted}"),
-            )
-            .hint("commit the change first"));
-        }
-
-        let secrets = checkout.secrets()?;
-        let title = options
-            .title
-            .clone()
-            .map_or_else(|| self.repo.subject_of(cleared.commit()), Ok)?;
-        let body = Body {
-            summary: options.summary.as_deref().unwrap_or(&title),
+        } = &plan.judged;
+        let (reports, pictures) = self.reports(cleared.gate(), &situation.facts)?;
+        let target_tree = self
+            .repo
+            .tree_of(&self.repo.resolve(&plan.target.reference())?)?;
+        let template = template_in(&self.repo, &target_tree)?;
+        let description = Description {
+            title: &plan.words.title,
+            summary: &plan.summary,
             commit: cleared.commit(),
             gate: cleared.gate(),
             facts: &situation.facts,
+            reports: &reports,
+            template: template.as_deref(),
+            redactor: &self.for_strangers(self.secrets()?.redactor),
         };
-        let body = secrets.redactor.redact(&body.markdown());
-        let to = Destination {
-            remote: &remote,
-            branch: &branch,
-            target: &target.branch,
-            private_files: &secrets.files,
+        let submission = plan.forge.as_deref().map(|forge| Submission {
+            forge,
+            branch: &plan.branch,
+            target: &plan.target.branch,
+            draft: options.draft,
+            description,
+            pictures: pictures.as_deref(),
+        });
+        submission
+            .iter()
+            .try_for_each(|submission| submission.check(plan.open.as_ref()))?;
+        let mut notes = self.push(plan, options.dry_run)?;
+        let (url, body) = match submission {
+            Some(submission) => {
+                let sent = submission.send().map_err(after_the_push)?;
+                notes.extend(sent.notes);
+                (Some(sent.url), sent.body)
+            }
+            None => (None, description.markdown()),
         };
-        if options.dry_run {
-            check_push(&self.repo, cleared, &to)?;
-        } else {
-            checkout.seal(&judged)?;
-            push(&self.repo, cleared, &to).map_err(|error| secrets.mask(error.into()))?;
-            let publication = Publication {
+        let (branch, draft) = (plan.branch.clone(), options.draft);
+        if !options.dry_run {
+            self.record(&Entry::Published(Publication {
                 commit: sealed.commit.clone(),
                 branch: branch.clone(),
-                draft: options.draft,
-                url: None,
-            };
-            checkout.record(&Entry::Published(publication))?;
+                draft,
+                url: url.clone(),
+            }))?;
         }
-        let title = secrets.redactor.redact(&title);
         Ok(Published {
-            sealed: judged.sealed,
-            remote,
+            sealed: sealed.clone(),
+            remote: plan.remote.clone(),
             branch,
-            draft: options.draft,
+            draft,
             pushed: !options.dry_run,
-            url: None,
-            title,
+            url,
+            title: description.title(),
             body,
+            notes,
         })
     }
 
-    fn judge_head(&self, readiness: Readiness, concerns: &[Concern]) -> Result<Judged> {
-        let on_disk = self.snapshot()?;
-        let commit = on_disk
-            .head
-            .clone()
-            .ok_or_else(|| Error::input("no_commit", "there is no commit yet; make one first"))?;
-        let tree = self.repo.tree_of(&commit)?;
-        let uncommitted = self.uncommitted(Some(&commit), &on_disk.tree)?;
-        let mut situation = self.situation_of(Snapshot {
-            tree: tree.clone(),
-            head: on_disk.head,
-        })?;
-        let outside = situation.facts.change.paths(|file| !self.holds(&file.path));
-        let outside = (!outside.is_empty()).then(|| {
-            Concern::decision(format!(
-                "only {} was checked, but the change also edits {}",
-                self.project,
-                listed(outside)
-            ))
-        });
-        let raised = concerns
-            .iter()
-            .cloned()
-            .chain(outside)
-            .map(|concern| Entry::Raised {
-                tree: tree.clone(),
-                concern,
-            });
-        situation.facts.journal.0.extend(raised);
-
-        match clear(
-            &situation.rules.policy,
-            &situation.facts,
-            commit.clone(),
-            readiness,
-        ) {
-            Ok(cleared) => {
-                let sealed = Sealed {
-                    commit,
-                    tree,
-                    merge_call: cleared.gate().merge_call,
-                    uncommitted,
-                };
-                Ok(Judged {
-                    cleared,
-                    situation,
-                    sealed,
-                })
-            }
-            Err(refusal) => {
-                let hint = match uncommitted.is_empty() {
-                    true => self.status_of(&situation)?.next,
-                    false => "only commits are published: commit or remove those files, then `ibni check`".into(),
-                };
-                let message = format!(
-                    "commit {} cannot go: {refusal}{}",
-                    commit.short(),
-                    naming_uncommitted(&uncommitted)
-                );
-                Err(Error::refused("gate_shut", message).hint(hint))
-            }
+    /// Pushes, or with `dry_run` only checks that it could. Returns anything worth knowing.
+    fn push(&self, plan: &Plan, dry_run: bool) -> Result<Vec<String>> {
+        let (cleared, secrets) = (&plan.judged.cleared, self.secrets()?);
+        let to = Destination {
+            remote: &plan.remote,
+            branch: &plan.branch,
+            target: &plan.target.branch,
+            private_files: &secrets.files,
+        };
+        check_push(&self.repo, cleared, &to).map_err(|error| secrets.mask(error.into()))?;
+        if dry_run {
+            return Ok(Vec::new());
         }
-    }
-
-    /// Records the verdict, and the concerns raised with it, unless they are already on record.
-    fn seal(&self, judged: &Judged) -> Result<()> {
-        let known = ibni_evidence::Store::journal(self.ibni.store(), &self.work())?;
-        let seal = Entry::Sealed(judged.cleared.seal());
-        let entries = judged.situation.facts.journal.0.iter().chain([&seal]);
-        entries
-            .filter(|entry| !known.0.contains(entry))
-            .try_for_each(|entry| self.record(entry))
+        let mut notes = Vec::new();
+        if cleared.commit() != &plan.head {
+            advance(&self.repo, &plan.branch, &plan.head, cleared.commit())?;
+            notes.push("this branch replaced commits that were published, so a merge that changes no file joined them back in".into());
+        }
+        self.seal(&plan.judged)?;
+        push(&self.repo, cleared, &to).map_err(|error| secrets.mask(error.into()))?;
+        self.keep_words(&plan.branch, &plan.words)?;
+        Ok(notes)
     }
 }
 
-fn naming_uncommitted(files: &[String]) -> String {
-    if files.is_empty() {
-        String::new()
-    } else {
-        format!(". Not committed: {}", listed(files))
+fn or_push_alone(error: Error) -> Error {
+    let hint = error
+        .hint
+        .map(|fix| format!("{fix}; or push with no pull request, with --no-pr"));
+    Error { hint, ..error }
+}
+
+fn after_the_push(error: SubmitError) -> Error {
+    Error::from(error)
+        .hint("the commit is pushed, and `ibni publish` again finishes the pull request")
+}
+
+impl From<SubmitError> for Error {
+    fn from(error: SubmitError) -> Self {
+        match error {
+            SubmitError::Forge(error) => error.into(),
+            SubmitError::TooLong(_) => Self::input("body_too_long", error),
+            SubmitError::Settled { .. } => Self::refused("pull_request_settled", error),
+            SubmitError::OtherTarget { .. } => Self::refused("other_target", error),
+        }
     }
 }
 
@@ -248,24 +294,10 @@ impl From<PushError> for Error {
             PushError::Rejected(_) => Self::refused("push_rejected", error)
                 .hint("deal with what it says, then `ibni publish` again"),
             PushError::DefaultBranch(_) => Self::refused("default_branch", error),
-            PushError::Diverged { .. } => Self::refused("diverged", error),
+            PushError::Diverged { .. } => Self::refused("diverged", error)
+                .hint("`ibni sync` brings them in; then `ibni check` and `ibni publish`"),
             PushError::PrivateFiles(_) => Self::refused("private_files", error),
             PushError::OtherTree(_) => Self::refused("gate_shut", error),
         }
-    }
-}
-
-impl Checkout<'_> {
-    /// A finished run that cites CI's pass on the base, in place of `baseline`.
-    pub(crate) fn cite_ci(
-        &self,
-        _situation: &Situation,
-        _baseline: &ibni_evidence::Run,
-    ) -> Option<ibni_evidence::Run> {
-        None
-    }
-
-    pub(crate) fn diagnose_forge(&self) -> Vec<crate::doctor::Diagnosis> {
-        Vec::new()
     }
 }

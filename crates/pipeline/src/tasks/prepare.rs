@@ -66,6 +66,23 @@ pub struct Prepared {
     pub next: String,
 }
 
+impl Prepared {
+    pub(crate) fn of(task: Task, notes: Vec<String>) -> Self {
+        Self {
+            carried: task.carried.into_iter().map(|file| file.path).collect(),
+            target: task.target.to_string(),
+            task: task.name,
+            path: task.path,
+            project: task.project,
+            branch: task.branch,
+            ports: task.ports,
+            base: task.start,
+            notes,
+            next: String::new(),
+        }
+    }
+}
+
 impl Checkout<'_> {
     /// Fetches, then makes a worktree and branch with ports and dependencies of their own.
     pub fn prepare(
@@ -108,15 +125,7 @@ impl Checkout<'_> {
                     .as_path()
                     .display()
             ),
-            carried: task.carried.into_iter().map(|file| file.path).collect(),
-            target: target.to_string(),
-            task: task.name,
-            path: task.path,
-            project: task.project,
-            branch: task.branch,
-            ports: task.ports,
-            base,
-            notes,
+            ..Prepared::of(task, notes)
         })
     }
 
@@ -126,7 +135,7 @@ impl Checkout<'_> {
         revision: Option<&str>,
         notes: &mut Vec<String>,
     ) -> Result<(Target, CommitId)> {
-        let Some(remote) = self.repo.main_remote()? else {
+        let Some(remote) = self.starting_remote()? else {
             let target = self.repo.default_target()?;
             notes.push(format!(
                 "there is no remote, so the target is the local branch {target}"

@@ -1,7 +1,7 @@
 //! What a person reads in their minute: the change, the call, their part and the evidence.
 
 use ibni_evidence::gate::StepVerdict;
-use ibni_evidence::{Concern, MergeCall, Outcome, Run, Step, StepState, counted};
+use ibni_evidence::{Acceptance, Concern, MergeCall, Outcome, Run, Step, StepState, counted};
 
 use super::summary::{LEAD, Part};
 use super::{Description, bullets, paragraphs};
@@ -58,16 +58,28 @@ fn your_part(of: &Description<'_>, asked: &[&Concern]) -> String {
     }
 }
 
-fn evidence(of: &Description<'_>) -> String {
+pub(super) fn evidence(of: &Description<'_>) -> String {
     let (idle, needed): (Vec<_>, Vec<_>) =
         (of.gate.steps.iter()).partition(|(_, verdict)| verdict.state == StepState::NotNeeded);
     let lines = needed
         .iter()
         .map(|(step, verdict)| line(of, **step, verdict));
+    let accepted = match of.facts.journal.acceptance(&of.facts.subject.tree) {
+        (Acceptance::Accepted, "") => Some("✅ **accepted** by a person".to_owned()),
+        (Acceptance::Accepted, comment) => Some(format!(
+            "✅ **accepted** by a person: {}",
+            of.pen().text(comment)
+        )),
+        // A request for changes is among the reasons for the call.
+        _ => None,
+    };
     let idle: Vec<_> = idle.iter().map(|(step, _)| step.as_str()).collect();
     let idle =
         (!idle.is_empty()).then(|| format!("➖ not needed, so not run: {}", idle.join(", ")));
-    format!("### Evidence\n\n{}", bullets(lines.chain(idle), usize::MAX))
+    format!(
+        "### Evidence\n\n{}",
+        bullets(lines.chain(accepted).chain(idle), usize::MAX)
+    )
 }
 
 fn line(of: &Description<'_>, step: Step, verdict: &StepVerdict) -> String {

@@ -19,6 +19,7 @@ pub use record::{Declared, Record};
 pub use summary::Summary;
 pub use template::template_in;
 
+use crate::forge::ForgeKind;
 use crate::markdown::{Pen, one_line};
 use record::{Parts, digest};
 
@@ -119,20 +120,33 @@ const ROOMS: [Room; 5] = [
 ];
 
 impl Description<'_> {
-    /// The evidence alone, for a terminal or a CI job's summary.
+    /// The description with no pictures and no record, for when there is no pull request. It is
+    /// cut to fit any forge, unless the template alone is too long for that.
     pub fn markdown(&self) -> String {
-        let alone = Description {
-            template: None,
-            ..*self
+        let write = |room: Room| {
+            let fill = |template| template::fill(template, self.summary, self.pen(), room.prose);
+            let below = self.template.map(fill).unwrap_or_default();
+            paragraphs([self.block(&Hosted::default(), room), below]) + "\n"
         };
-        alone.block(&Hosted::default(), ROOMS[0]) + "\n"
+        let limit = ForgeKind::GitHub.description_limit();
+        let fitting = ROOMS
+            .into_iter()
+            .map(write)
+            .find(|text| text.len() <= limit);
+        fitting.unwrap_or_else(|| write(ROOMS[0]))
+    }
+
+    /// The steps and their detail with no merge call, for a check that leaves some steps out.
+    pub fn evidence(&self) -> String {
+        let folds = folds::write(self, &Hosted::default(), ROOMS[0]);
+        paragraphs([first_screen::evidence(self), folds, self.footer()]) + "\n"
     }
 
     /// The title as it is sent.
     pub fn title(&self) -> String {
         let title = one_line(&self.redactor.redact(self.title), TITLE);
         // A title is no Markdown, but forges find mentions in it.
-        title.replace('@', "@\u{2060}")
+        title.replace('\u{2060}', "").replace('@', "@\u{2060}")
     }
 
     /// The whole description in at most `limit` bytes, with what people wrote in the `existing` one.
@@ -193,11 +207,13 @@ impl Description<'_> {
             first_screen::write(self),
             pictures::table(self, hosted, room),
             folds::write(self, hosted, room),
-            format!(
-                "<sub>Written by ibni from its own runs on commit {}.</sub>",
-                self.commit.short()
-            ),
+            self.footer(),
         ])
+    }
+
+    fn footer(&self) -> String {
+        let commit = self.commit.short();
+        format!("<sub>Written by ibni from its own runs on commit {commit}.</sub>")
     }
 
     fn record(&self, hosted: &Hosted, room: Room) -> Record {
@@ -215,6 +231,7 @@ impl Description<'_> {
         }
         let unproven = self.reports.declared.unproven.iter().take(room.items);
         Record {
+            commit: Some(self.commit.clone()),
             title: self.title(),
             summary,
             criteria,

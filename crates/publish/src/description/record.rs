@@ -25,6 +25,8 @@ pub struct Declared {
 #[serde(default)]
 pub struct Record {
     pub(super) version: u32,
+    /// The commit that ibni last published.
+    pub commit: Option<ibni_evidence::CommitId>,
     /// The title that the author last gave.
     pub title: String,
     /// The summary that the author last gave.

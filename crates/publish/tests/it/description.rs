@@ -1,4 +1,4 @@
-use ibni_evidence::{Entry, MergeCall, Outcome};
+use ibni_evidence::{Acceptance, Entry, MergeCall, Outcome, Step};
 use ibni_process::Redactor;
 use ibni_publish::{Record, Summary, template_in};
 use ibni_testkit::World;
@@ -153,4 +153,31 @@ fn the_record_travels_without_secrets_or_local_paths() {
         !body.contains("hunter2") && !body.contains("someone"),
         "{body}"
     );
+}
+
+#[test]
+fn a_persons_acts_show_as_theirs() {
+    let mut work = Work::new();
+    let tree = work.facts.subject.tree.clone();
+    work.facts.starting_trees.push(tree.clone());
+    let waived = Entry::Waived {
+        step: Step::Done,
+        tree: tree.clone(),
+        why: "a typo".into(),
+    };
+    let accepted = Entry::Judged {
+        tree,
+        acceptance: Acceptance::Accepted,
+        comment: "Looks right".into(),
+    };
+    work.facts.journal.0.extend([waived, accepted]);
+    work.judge();
+    let body = work.body("");
+    for line in [
+        "### 🔴",
+        "⚠️ **done**: waived by a person: a typo",
+        "**accepted** by a person: Looks right",
+    ] {
+        assert!(body.contains(line), "{line} in {body}");
+    }
 }

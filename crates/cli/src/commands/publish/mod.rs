@@ -1,8 +1,11 @@
 //! `record-evidence` and `publish`.
 
+mod follow_up;
+
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
+pub(crate) use follow_up::resume;
 use ibni_evidence::{Concern, listed};
 use ibni_pipeline::Result;
 use ibni_pipeline::publish::{PublishOptions, Sealed};
@@ -14,11 +17,17 @@ use crate::reply::Reply;
 pub(crate) enum Command {
     /// Seal the gate's verdict on this commit; `publish` does it if needed
     RecordEvidence,
-    /// Push exactly the commit that passed, and print its evidence
+    /// Push exactly the commit that passed, and open or update its pull request
     ///
     /// It judges HEAD by the rules on the remote's target branch. It never forces, never pushes to
-    /// the default branch, and runs your pre-push hook.
+    /// the default branch, and runs your pre-push hook. After a failure, run it again. With no
+    /// forge it pushes and prints the evidence.
     Publish(Publish),
+    /// Merge in the target branch and whatever others pushed to this one; rewrites nothing
+    Sync,
+    /// Follow the pull request's CI, or run ibni's checks as part of it
+    #[command(subcommand)]
+    Ci(follow_up::Ci),
 }
 
 #[derive(Args)]
@@ -26,10 +35,14 @@ pub(crate) struct Publish {
     /// Go ahead with only verify passed, and list what is missing
     #[arg(long)]
     draft: bool,
-    /// The title [default: the commit's subject]
+    /// The title [default: the last one given, else the commit's subject]
     #[arg(long)]
     title: Option<String>,
-    /// A file that says what changed and why, or - for standard input
+    /// Markdown that says what changed and why, or - for standard input
+    ///
+    /// Open with one short paragraph. `## Try` gives one thing to try and `## Later` what is left;
+    /// `## Decide` and `## Before merging` lower the merge call. A heading of the repository's
+    /// template fills that part in. State no results: ibni writes those.
     #[arg(long, value_name = "FILE")]
     summary: Option<PathBuf>,
     /// Something that the person must do before merging, in words that follow "Safe once you"
@@ -41,6 +54,9 @@ pub(crate) struct Publish {
     /// Make every check and show the body, but send nothing
     #[arg(long)]
     dry_run: bool,
+    /// Push and print the body, but leave the forge alone
+    #[arg(long)]
+    no_pr: bool,
 }
 
 impl Command {
@@ -59,6 +75,8 @@ impl Command {
                 Ok(reply.notes(&left_out(&sealed)).next(Some("`ibni publish`")))
             }
             Self::Publish(publish) => publish.run(context),
+            Self::Sync => follow_up::sync(context),
+            Self::Ci(ci) => ci.run(context),
         }
     }
 }
@@ -74,6 +92,7 @@ impl Publish {
                 .chain(self.decision.into_iter().map(Concern::decision))
                 .collect(),
             dry_run: self.dry_run,
+            no_pull_request: self.no_pr,
         };
         let published = context.checkout()?.publish(&options)?;
         let place = format!(
@@ -82,14 +101,22 @@ impl Publish {
             published.remote,
             published.branch
         );
-        let next = match published.pushed {
-            true => format!("pushed {place}; a person reviews and merges it"),
-            false => format!("nothing was sent; `ibni publish` pushes {place}"),
+        let next = match (&published.url, published.pushed) {
+            (Some(_), _) => "`ibni ci wait`".into(),
+            (None, true) => format!("pushed {place}; a person reviews and merges it"),
+            (None, false) => format!("nothing was sent; `ibni publish` pushes {place}"),
         };
         let reply = Reply::new(&published, |text| {
-            text.put(&published.body);
+            let Some(url) = &published.url else {
+                text.put(&published.body);
+                return;
+            };
+            let draft = if published.draft { ", as a draft" } else { "" };
+            text.line(url).field("pushed", format!("{place}{draft}"));
+            text.field("call", published.sealed.merge_call.label());
         })?;
-        Ok(reply.notes(&left_out(&published.sealed)).next(Some(next)))
+        let notes = [left_out(&published.sealed), published.notes].concat();
+        Ok(reply.notes(&notes).next(Some(next)))
     }
 }
 

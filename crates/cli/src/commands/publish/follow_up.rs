@@ -1,0 +1,177 @@
+//! `sync`, `ci` and `prepare --pr`: what follows a publish.
+
+use std::time::Duration;
+
+use clap::Subcommand;
+use ibni_pipeline::Result;
+use ibni_pipeline::publish::{CheckState, CiOptions, CiState, Comment, Reported};
+use ibni_pipeline::tasks::PrepareOptions;
+
+use crate::commands::tasks::write_prepared;
+use crate::context::{Context, WaitLimit};
+use crate::reply::{FAILED, Reply, STILL_RUNNING};
+use crate::terminal::Ticker;
+use crate::text::{Text, Tone};
+
+const USUAL_LIMIT: Duration = Duration::from_secs(3600);
+const SHOWN: usize = 20;
+const SHOWN_OF_COMMENT: usize = 600;
+
+#[derive(Subcommand)]
+pub(crate) enum Ci {
+    /// Follow the published commit's checks until they are green, failed or cancelled
+    ///
+    /// Only green exits with 0: no checks is not green. It waits an hour unless told otherwise.
+    Wait {
+        #[command(flatten)]
+        limit: WaitLimit,
+        /// How many seconds checks get to appear
+        #[arg(long, value_name = "SECONDS", default_value_t = 60)]
+        grace: u64,
+    },
+}
+
+impl Ci {
+    pub(crate) fn run(self, context: &Context) -> Result<Reply> {
+        match self {
+            Self::Wait { limit, grace } => wait(context, limit, Duration::from_secs(grace)),
+        }
+    }
+}
+
+fn wait(context: &Context, limit: WaitLimit, grace: Duration) -> Result<Reply> {
+    let options = CiOptions {
+        timeout: limit.timeout.unwrap_or(USUAL_LIMIT),
+        grace,
+        cancel: limit.waiting()?.cancel,
+    };
+    let ticker = Ticker::start();
+    let view = context
+        .checkout()?
+        .ci_wait(&options, &mut |progress| ticker.show(progress))?;
+    let (verdict, exit, next) = match view.report.state {
+        CiState::Green => ("is green", 0, "nothing: a person reviews and merges it"),
+        CiState::Failed => (
+            "failed",
+            FAILED,
+            "fix it, commit, `ibni check`, then `ibni publish`",
+        ),
+        CiState::Cancelled => (
+            "was cancelled",
+            FAILED,
+            "have a person run it again, then `ibni ci wait`",
+        ),
+        CiState::None => (
+            "ran no checks",
+            FAILED,
+            "tell the person that no CI ran, which is not green",
+        ),
+        CiState::Pending => ("is still running", STILL_RUNNING, "`ibni ci wait`"),
+    };
+    let reply = Reply::new(&view, |text| {
+        let tone = if exit == 0 { Tone::Good } else { Tone::Bad };
+        text.toned(tone, format!("CI {verdict}"))
+            .line(format!(" on {}", view.commit.short()));
+        write_checks(text, &view.report.checks);
+    })?;
+    Ok(reply.exit(exit).next(Some(next)))
+}
+
+pub(crate) fn sync(context: &Context) -> Result<Reply> {
+    let synced = context.checkout()?.sync()?;
+    let reply = Reply::new(&synced, |text| {
+        match synced.merged.as_slice() {
+            [] => text.line("Already up to date"),
+            merged => text.line(format!("Merged {}", merged.join(" and "))),
+        };
+    })?;
+    Ok(reply.next(Some(synced.next)))
+}
+
+pub(crate) fn resume(context: &Context, url: &str, options: &PrepareOptions) -> Result<Reply> {
+    let ticker = Ticker::start();
+    let resumed = context
+        .checkout()?
+        .resume(url, options, &mut |progress| ticker.show(progress))?;
+    let reply = Reply::new(&resumed, |text| {
+        write_prepared(text, &resumed.task);
+        text.field("for", &resumed.url);
+        write_checks(text, &resumed.checks);
+        write_comments(text, &resumed.comments);
+    })?;
+    Ok(reply
+        .notes(&resumed.task.notes)
+        .next(Some(resumed.task.next)))
+}
+
+/// The checks that did not pass, and a count of the others.
+fn write_checks(text: &mut Text, checks: &[Reported]) {
+    let count = |state| checks.iter().filter(|one| one.check.state == state).count();
+    let wanting = checks
+        .iter()
+        .filter(|one| !matches!(one.check.state, CheckState::Passed | CheckState::Skipped));
+    for Reported { check, log_tail } in wanting.take(SHOWN) {
+        let details = [&check.summary, &check.url]
+            .into_iter()
+            .flatten()
+            .map(|detail| format!("  {detail}"));
+        text.toned(
+            Tone::Strong,
+            format!(
+                "\n{} {}",
+                format!("{:?}", check.state).to_lowercase(),
+                check.name
+            ),
+        )
+        .line(details.collect::<String>());
+        for line in log_tail.iter().flat_map(|tail| tail.lines()) {
+            text.line(format!("  | {line}"));
+        }
+    }
+    text.line(format!(
+        "\nChecks: {} passed, {} skipped, of {}",
+        count(CheckState::Passed),
+        count(CheckState::Skipped),
+        checks.len()
+    ));
+}
+
+fn write_comments(text: &mut Text, comments: &[Comment]) {
+    let open: Vec<_> = comments
+        .iter()
+        .filter(|comment| !comment.resolved)
+        .collect();
+    let shown = &open[open.len().saturating_sub(SHOWN)..];
+    text.line(format!(
+        "Comments: {} open, of {}; --json has each in full",
+        open.len(),
+        comments.len()
+    ));
+    for comment in shown {
+        let line = comment
+            .line
+            .map(|line| format!(":{line}"))
+            .unwrap_or_default();
+        let place = comment
+            .file
+            .as_ref()
+            .map(|file| format!(" on {file}{line}"))
+            .unwrap_or_default();
+        let verb = if comment.requests_changes {
+            "asks for changes"
+        } else {
+            "wrote"
+        };
+        text.toned(Tone::Strong, format!("\n{} {verb}{place}", comment.author))
+            .line("");
+        for line in comment
+            .body
+            .chars()
+            .take(SHOWN_OF_COMMENT)
+            .collect::<String>()
+            .lines()
+        {
+            text.line(format!("  > {line}"));
+        }
+    }
+}
