@@ -1,5 +1,6 @@
 //! The server.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
@@ -7,6 +8,9 @@ use serde_json::{Value, json};
 use tiny_http::{Header, Request, Response, Server};
 
 use crate::{Step, Turn, protocol};
+
+/// Ends a session that would otherwise go round for ever.
+const MAX_TURNS: usize = 150;
 
 type Script = dyn Fn(&Turn) -> Step + Send + Sync;
 
@@ -74,8 +78,14 @@ fn serve(mut request: Request, script: &Script, turns: &Mutex<Vec<Turn>>) {
         if turn.tools.is_empty() {
             return protocol::stream(protocol, Step::say("Untitled"), &turn);
         }
-        turns.lock().unwrap().push(turn.clone());
-        protocol::stream(protocol, script(&turn), &turn)
+        let mut seen = turns.lock().unwrap();
+        seen.push(turn.clone());
+        let is_looping = seen.len() > MAX_TURNS;
+        drop(seen);
+        // A host retries a server error for minutes, and gives up at once on this.
+        let step = catch_unwind(AssertUnwindSafe(|| script(&turn)));
+        let step = step.ok().filter(|_| !is_looping);
+        protocol::stream(protocol, step.unwrap_or(Step::Refuse(400)), &turn)
     });
     let refusal =
         json!({ "error": { "type": "invalid_request_error", "message": "scripted refusal" } });
