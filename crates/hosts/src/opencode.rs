@@ -17,7 +17,7 @@ const INLINE_CONFIG: &str = "OPENCODE_CONFIG_CONTENT";
 const PLUGIN: &str = "plugins/ibni.ts";
 const READ_ONLY_SUBAGENT: &str = "\
 mode: subagent
-permission: { edit: deny, bash: deny, task: deny, webfetch: deny }
+permission: { '*': deny, read: allow, grep: allow, glob: allow, external_directory: allow }
 ";
 
 pub(crate) struct Opencode;

@@ -1,13 +1,14 @@
 //! What is installed, as each real host loads it. A script stands in for `ibni hook`.
 
 use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
 use std::path::Path;
-use std::process::Stdio;
+use std::process::{Child, Stdio};
 
 use ibni_hosts::HostId;
 use ibni_hosts::install::install;
 use ibni_scripted_model::{Model, Sealed, Step, in_each_host};
-use ibni_testkit::{Folder, Ran, World};
+use ibni_testkit::{Folder, Ran, World, eventually};
 use serde_json::{Value, json};
 
 use crate::install::{apply, at};
@@ -19,6 +20,8 @@ case $event in
   *'"PreToolUse"'*forbidden*) say PreToolUse '"permissionDecision": "deny", "permissionDecisionReason": "REFUSED"' ;;
   *'"PostToolUse"'*) say PostToolUse '"additionalContext": "ADVICE"' ;;
   *'"SessionStart"'*) say SessionStart '"additionalContext": "STANDING"' ;;
+  *'"stop_hook_active":true'*) ;;
+  *'"Stop"'*) echo '{"decision": "block", "reason": "KEEP GOING"}' ;;
 esac"#;
 
 fn hooked(host: HostId) -> (Model, Sealed, Folder) {
@@ -64,6 +67,8 @@ fn wettaq_is_guarded(model: &Model, sealed: &Sealed, shop: &Folder) {
         "no subagent in {:?}",
         last.tools
     );
+    // A headless OpenCode has left by the time it is idle.
+    assert!(last.mentions("KEEP GOING") || last.tools.contains(&"bash".into()));
     assert!(!last.mentions("$ARGUMENTS"));
     assert_eq!(shop.git(&["branch", "--list", "forbidden"]), "");
     assert!(
@@ -111,6 +116,45 @@ fn the_repository_is_a_plugin_marketplace() {
         place
     )));
     wettaq_is_guarded(&model, &sealed, &shop);
+}
+
+#[test]
+#[ignore = "full: needs the agent hosts"]
+fn an_opencode_that_stays_open_is_sent_back_to_work() {
+    let (model, sealed, shop) = hooked(HostId::Opencode);
+    apply(install, HostId::Opencode, &shop, false);
+    let port = TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap()
+        .port();
+    let mut server = sealed.command(&shop);
+    server
+        .args(["serve", "--port", &port.to_string()])
+        .stdout(Stdio::piped());
+    let mut server = Server(server.spawn().unwrap());
+    let mut lines = BufReader::new(server.0.stdout.as_mut().unwrap()).lines();
+    let url = format!("http://127.0.0.1:{port}");
+    lines
+        .find(|line| line.as_ref().unwrap().contains(&url))
+        .unwrap()
+        .unwrap();
+
+    Ran::of(sealed.session(&shop, "Branch").args(["--attach", &url])).success();
+    eventually("the reminder", || {
+        model
+            .turns()
+            .pop()
+            .filter(|turn| turn.mentions("KEEP GOING"))
+    });
+}
+
+struct Server(Child);
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
 }
 
 #[test]
