@@ -75,12 +75,12 @@ pub enum FileError {
     Invalid(#[from] Invalid),
     /// The patch is not a JSON Patch.
     #[error(
-        r#"this is not a JSON Patch: {0}. Write a list such as [{{"op": "add", "path": "/verify", "value": "make check"}}]"#
+        r#"this is not a JSON Patch: {0}; write a list such as [{{"op": "add", "path": "/verify", "value": "make check"}}]"#
     )]
     NotAPatch(serde_json::Error),
     /// One of the patch's operations cannot be done.
     #[error(
-        "the patch does not apply: {0}. Check the path against the current settings; \"add\" sets a key that is not there yet"
+        "the patch does not apply: {0}; check the path against the current settings, and use \"add\" for a key that is not there yet"
     )]
     DoesNotApply(#[from] json_patch::PatchError),
     /// The patched settings would not be valid.
@@ -88,17 +88,17 @@ pub enum FileError {
     WouldBeInvalid(Invalid),
     /// The file changed after the caller read it.
     #[error(
-        "the settings changed since they were read, and are now at revision {current}. Read them again, then repeat the patch"
+        "the settings changed since they were read, and are now at revision {current}; read them again, then repeat the patch"
     )]
     Stale {
         /// The revision that the file has now.
         current: String,
     },
     /// An agent tried to change one of [`PERSONAL_KEYS`].
-    #[error("only a person may change {}. Ask them to run this patch at a terminal", .0.join(" or "))]
+    #[error("only a person may change {}; ask them to run this patch at a terminal", .0.join(" or "))]
     NeedsPerson(Vec<&'static str>),
     /// The file could not be read or written.
-    #[error("{0}. Check the path, its permissions and the free disk space")]
+    #[error("{0}; check the path, its permissions and the free disk space")]
     Io(#[from] io::Error),
 }
 

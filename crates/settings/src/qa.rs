@@ -33,7 +33,7 @@ pub struct Qa {
     pub flows: IndexMap<String, Vec<Step>>,
 }
 
-/// One step of a flow.
+/// One step of a flow: an object with exactly one key.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Step {

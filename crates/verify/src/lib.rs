@@ -63,4 +63,5 @@ pub use detect::detect_unit_command;
 pub use diff::{CaseChange, CaseDiff, diff};
 pub use runners::{Call, Chosen, Invocation, Runner, TestRunner, Unreadable};
 pub use suite::{Context, Selection, Suite, SuiteError, SuiteReport};
-pub use summary::{SUMMARY_BYTES, Tally, summarise};
+pub use summary::{SUMMARY_BYTES, Tally, describe, summarise};
+pub use text::clip;

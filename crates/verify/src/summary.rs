@@ -84,7 +84,8 @@ pub fn summarise(cases: &[Case], limit: usize) -> String {
     summary
 }
 
-fn describe(case: &Case, room: usize) -> String {
+/// One case with its place and reason, in lines. `room` bounds its message and values.
+pub fn describe(case: &Case, room: usize) -> String {
     let how = if case.did_not_load() {
         "did not load".into()
     } else {

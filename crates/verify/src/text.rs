@@ -8,7 +8,7 @@ const LONGEST_LINE: u64 = 16 << 20;
 const LONGEST_OUTPUT: usize = 32 << 10;
 
 /// At most `limit` bytes of `text`, with a mark where it was cut.
-pub(crate) fn clip(text: &str, limit: usize) -> String {
+pub fn clip(text: &str, limit: usize) -> String {
     if text.len() <= limit {
         return text.to_owned();
     }

@@ -1,5 +1,7 @@
 //! `runs …`: reading the record.
 
+mod inspect;
+
 use clap::{Args, Subcommand};
 use ibni_evidence::{Kind, RunId};
 use ibni_pipeline::runs::RunList;
@@ -33,6 +35,31 @@ pub(crate) enum Runs {
     },
     /// One run: its outcome, freshness, cleanup and what failed
     Show(Which),
+    /// Why a run failed, in about 4 KB: each failure with its place, reason and code
+    Context {
+        #[command(flatten)]
+        which: Which,
+        /// All of one case, with its trace and steps; any part of its name will do
+        #[arg(long, value_name = "NAME")]
+        case: Option<String>,
+    },
+    /// A file as a run saw it, whatever has happened to it since
+    #[command(allow_missing_positional = true)]
+    Source {
+        #[command(flatten)]
+        which: Which,
+        /// The file, from the project's folder or the repository's root
+        file: String,
+    },
+    /// The cases that were fixed, broken, added or gone between two runs
+    Diff {
+        /// The earlier run
+        #[arg(value_name = "ID")]
+        before: String,
+        /// The later run
+        #[arg(value_name = "ID")]
+        after: String,
+    },
     /// Everything that a run's commands printed, with secrets masked
     Logs(Which),
     /// Wait for a run, and exit as the command that started it would have
@@ -88,6 +115,20 @@ impl Command {
                 Ok(Reply::new(&list, |text| write_list(text, &list))?.next(more))
             }
             Runs::Show(which) => render::run(&ibni.run(&which.resolve(context)?)?),
+            Runs::Context { which, case } => {
+                let found = ibni.run_context(&which.resolve(context)?, case.as_deref())?;
+                Reply::new(&found, |text| inspect::write_context(text, &found))
+            }
+            Runs::Source { which, file } => {
+                let source = ibni.run_source(&which.resolve(context)?, &file)?;
+                Reply::new(&source, |text| {
+                    text.put(&source.content);
+                })
+            }
+            Runs::Diff { before, after } => {
+                let diff = ibni.diff_runs(&before.into(), &after.into())?;
+                Ok(Reply::new(&diff, |text| inspect::write_diff(text, &diff))?.notes(&diff.notes))
+            }
             Runs::Logs(which) => {
                 let log = ibni.log(&which.resolve(context)?)?;
                 Reply::new(&log, |text| {
