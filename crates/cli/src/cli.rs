@@ -75,6 +75,7 @@ groups! {
     Publish => publish,
     Runs => runs,
     Exec => exec,
+    Viewer => viewer,
     Person => person,
     Retro => retro,
     Setup => setup,

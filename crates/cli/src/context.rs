@@ -1,11 +1,12 @@
 //! What every command starts from: the machine, the checkout, and a way to wait.
 
 use std::cell::OnceCell;
-use std::io::Read;
+use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
+use ibni_pipeline::links::Opening;
 use ibni_pipeline::runs::{RunView, Waiting};
 use ibni_pipeline::{Checkout, Error, Home, Ibni, Result};
 use ibni_process::Env;
@@ -13,7 +14,7 @@ use ibni_process::Env;
 use crate::cli::Global;
 use crate::reply::Reply;
 use crate::terminal::Ticker;
-use crate::{WORKER, render};
+use crate::{VIEWER, WORKER, render};
 
 /// No file that a command reads has any reason to be larger.
 const LARGEST_INPUT: u64 = 16 << 20;
@@ -76,8 +77,10 @@ impl Context {
             return Ok(ibni);
         }
         let env: Env = std::env::vars_os().collect();
+        let (program, opening) = (std::env::current_exe()?, opening(&env));
         let ibni = Ibni::open(Home::from_env(&env)?, env)?
-            .with_worker(std::env::current_exe()?, &[WORKER]);
+            .with_worker(&program, &[WORKER])
+            .with_viewer(program, &[VIEWER], opening);
         Ok(self.ibni.get_or_init(|| ibni))
     }
 
@@ -115,6 +118,19 @@ impl Context {
             render::exit_for(&view.run)
         };
         Ok(render::run(&view)?.exit(exit))
+    }
+}
+
+/// A link should work when a person may click it: at a terminal, or in an agent's conversation. A
+/// script's commands leave nothing running.
+fn opening(env: &Env) -> Opening {
+    let in_an_agent = ["CLAUDECODE", "CODEX_THREAD_ID", "OPENCODE"]
+        .iter()
+        .any(|name| env.get(name).is_some());
+    let is_mcp = std::env::args_os().skip(1).any(|arg| arg == "mcp");
+    match env.get("CI").is_none() && (std::io::stdout().is_terminal() || in_an_agent || is_mcp) {
+        true => Opening::WithEveryLink,
+        false => Opening::OnRequest,
     }
 }
 

@@ -23,6 +23,8 @@ use crate::reply::Reply;
 
 /// The argument that makes this program a worker.
 const WORKER: &str = "__worker";
+/// The argument that makes it serve the viewer.
+const VIEWER: &str = "__viewer";
 
 /// The parser, with every command and its help.
 pub fn command() -> clap::Command {
@@ -38,6 +40,9 @@ pub fn run(args: Vec<OsString>) -> ExitCode {
     if args.get(1).is_some_and(|first| first == WORKER) {
         let done = ibni_pipeline::worker::main().map(|()| Reply::silent(0));
         return reply::deliver(done, false);
+    }
+    if args.get(1).is_some_and(|first| first == VIEWER) {
+        return reply::deliver(commands::viewer::serve(), false);
     }
     match Cli::try_parse_from(&args) {
         Ok(cli) => {

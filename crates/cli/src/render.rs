@@ -19,11 +19,6 @@ pub(crate) fn exit_for(run: &Run) -> u8 {
     }
 }
 
-/// A run's outcome, or its state if it has none yet.
-pub(crate) fn standing(run: &Run) -> &'static str {
-    run.outcome.map_or(run.state.as_str(), Outcome::as_str)
-}
-
 pub(crate) fn run(view: &RunView) -> Result<Reply> {
     Ok(Reply::new(view, |text| write_run(text, view))?
         .notes(&view.notes)
@@ -36,7 +31,7 @@ pub(crate) fn write_headline(text: &mut Text, name: &str, run: &Run) {
         Some(outcome) if !outcome.was_stopped() => Tone::Bad,
         _ => Tone::Wary,
     };
-    text.toned(tone, format!("{name} {}", standing(run)));
+    text.toned(tone, format!("{name} {}", run.standing()));
     match (&run.reused, run.duration()) {
         (Some(reuse), _) => text.put(format!(
             " (reused from {}, {} ago)",

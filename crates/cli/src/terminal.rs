@@ -1,5 +1,7 @@
 //! Talking to whoever is at standard error: progress, and questions for a person.
 
+use std::cell::RefCell;
+use std::collections::HashSet;
 use std::io::{IsTerminal, Write, stderr, stdin};
 use std::time::Duration;
 
@@ -9,8 +11,11 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::text::Text;
 
-/// Progress: one live line on a terminal, and a plain line for each change anywhere else.
-pub(crate) struct Ticker(Option<ProgressBar>);
+/// Progress: one live line on a terminal, and anywhere else each distinct line, once.
+pub(crate) struct Ticker {
+    spinner: Option<ProgressBar>,
+    said: RefCell<HashSet<String>>,
+}
 
 impl Ticker {
     pub(crate) fn start() -> Self {
@@ -22,22 +27,33 @@ impl Ticker {
             spinner.set_style(style);
             spinner.enable_steady_tick(Duration::from_millis(100));
         }
-        Self(spinner)
+        Self {
+            spinner,
+            said: RefCell::default(),
+        }
+    }
+
+    /// Whether one line is redrawn, rather than a line printed for each change.
+    pub(crate) fn is_live(&self) -> bool {
+        self.spinner.is_some()
     }
 
     /// Says what is going on now.
     pub(crate) fn show(&self, message: &str) {
         let message = plain(message).replace('\n', " ");
-        match &self.0 {
+        match &self.spinner {
             Some(spinner) => spinner.set_message(message),
-            None => drop(writeln!(stderr(), "{message}")),
+            None if self.said.borrow_mut().insert(message.clone()) => {
+                drop(writeln!(stderr(), "{message}"))
+            }
+            None => {}
         }
     }
 
     /// Prints something that stays.
     pub(crate) fn keep(&self, text: &Text) {
         let print = || drop(anstream::stderr().write_all(text.as_str().as_bytes()));
-        match &self.0 {
+        match &self.spinner {
             Some(spinner) => spinner.suspend(print),
             None => print(),
         }
@@ -46,7 +62,7 @@ impl Ticker {
 
 impl Drop for Ticker {
     fn drop(&mut self) {
-        self.0.iter().for_each(ProgressBar::finish_and_clear);
+        self.spinner.iter().for_each(ProgressBar::finish_and_clear);
     }
 }
 

@@ -3,6 +3,7 @@
 use std::fmt::{Display, Write};
 
 use anstyle::{AnsiColor, Style};
+pub(crate) use ibni_evidence::span;
 use ibni_process::plain;
 
 /// How a word should strike the reader.
@@ -83,17 +84,6 @@ impl Text {
 
     pub(crate) fn as_str(&self) -> &str {
         &self.0
-    }
-}
-
-/// `0.4 s`, `3 min` or `2 days`.
-pub(crate) fn span(seconds: f64) -> String {
-    match seconds {
-        ..10.0 => format!("{seconds:.1} s"),
-        ..120.0 => format!("{seconds:.0} s"),
-        ..7200.0 => format!("{:.0} min", seconds / 60.0),
-        ..172_800.0 => format!("{:.0} h", seconds / 3600.0),
-        _ => format!("{:.0} days", seconds / 86_400.0),
     }
 }
 

@@ -246,6 +246,11 @@ impl Run {
         self.finished_at = Some(Timestamp::now());
     }
 
+    /// Its outcome, or its state while it has none.
+    pub fn standing(&self) -> &'static str {
+        self.outcome.map_or(self.state.as_str(), Outcome::as_str)
+    }
+
     /// Whether it has an outcome.
     pub fn is_finished(&self) -> bool {
         self.state == State::Finished

@@ -66,3 +66,14 @@ pub fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
         more => format!("{shown} and {more} more"),
     }
 }
+
+/// `0.4 s`, `3 min` or `2 days`.
+pub fn span(seconds: f64) -> String {
+    match seconds {
+        ..10.0 => format!("{seconds:.1} s"),
+        ..120.0 => format!("{seconds:.0} s"),
+        ..7200.0 => format!("{:.0} min", seconds / 60.0),
+        ..172_800.0 => format!("{:.0} h", seconds / 3600.0),
+        _ => format!("{:.0} days", seconds / 86_400.0),
+    }
+}

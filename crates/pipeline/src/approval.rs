@@ -44,7 +44,8 @@ impl Request {
     }
 }
 
-fn mask(value: &mut Value, redactor: &ibni_process::Redactor) {
+/// Masks every string in a JSON value.
+pub(crate) fn mask(value: &mut Value, redactor: &ibni_process::Redactor) {
     match value {
         Value::String(text) => *text = redactor.redact(text),
         Value::Array(items) => items.iter_mut().for_each(|item| mask(item, redactor)),

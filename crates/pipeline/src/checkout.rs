@@ -97,6 +97,11 @@ impl<'a> Checkout<'a> {
         })
     }
 
+    /// Whether `prepare` made it.
+    pub fn is_task(&self) -> bool {
+        self.task.is_some()
+    }
+
     /// The project's folder.
     pub fn dir(&self) -> PathBuf {
         self.repo.root().join(&self.project).components().collect()

@@ -122,8 +122,10 @@ pub(crate) fn check_progress(ticker: &Ticker) -> impl FnMut(CheckEvent<'_>) {
                 ticker.keep(&line);
             }
         }
-        if !doing.is_empty() {
+        if ticker.is_live() {
             ticker.show(&doing.values().cloned().collect::<Vec<_>>().join(" | "));
+        } else {
+            doing.values().for_each(|line| ticker.show(line));
         }
     }
 }

@@ -17,3 +17,4 @@ pub(crate) mod setup;
 pub(crate) mod suites;
 pub(crate) mod tasks;
 pub(crate) mod verify;
+pub(crate) mod viewer;

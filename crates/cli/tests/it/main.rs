@@ -20,4 +20,5 @@ mod suites;
 mod support;
 mod tasks;
 mod verify;
+mod viewer;
 mod worktrees;

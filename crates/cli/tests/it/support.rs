@@ -1,6 +1,7 @@
 //! What every topic's tests share.
 
-use std::io::Write;
+use std::fs::File;
+use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
 
 use ibni_testkit::{Folder, Ran, World, eventually};
@@ -98,15 +99,21 @@ pub(crate) trait Ibni {
 
     /// Runs at a terminal, at which a person types `answer`.
     fn typed(&self, args: &[&str], answer: &str) -> Ran {
-        let keyboard = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
-        grantpt(&keyboard)
-            .and_then(|()| unlockpt(&keyboard))
-            .unwrap();
-        let terminal =
-            std::fs::File::open(ptsname(&keyboard, Vec::new()).unwrap().to_str().unwrap()).unwrap();
-        let mut keyboard = std::fs::File::from(keyboard);
+        let (mut keyboard, terminal) = terminal();
         writeln!(keyboard, "{answer}").unwrap();
         Ran::of(self.ibni_command(args).stdin(terminal))
+    }
+
+    /// What a command shows when its input and its output are both a terminal.
+    fn at_terminal(&self, args: &[&str]) -> String {
+        let (screen, terminal) = terminal();
+        Ran::of(
+            self.ibni_command(args)
+                .stdin(terminal.try_clone().unwrap())
+                .stdout(terminal.try_clone().unwrap()),
+        )
+        .success();
+        BufReader::new(screen).lines().next().unwrap().unwrap()
     }
 
     /// Prepares a task with a criterion, and returns its worktree.
@@ -171,4 +178,16 @@ pub(crate) fn text(value: &Value) -> String {
 pub(crate) fn signal(name: &str, pid: impl ToString) {
     Ran::of(Command::new("sh").args(["-c", &format!("kill -{name} {}", pid.to_string())]))
         .success();
+}
+
+/// A pseudo-terminal: the person's end, and the program's.
+fn terminal() -> (File, File) {
+    let person = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+    grantpt(&person).and_then(|()| unlockpt(&person)).unwrap();
+    let name = ptsname(&person, Vec::new()).unwrap();
+    let program = File::options()
+        .read(true)
+        .write(true)
+        .open(name.to_str().unwrap());
+    (person.into(), program.unwrap())
 }

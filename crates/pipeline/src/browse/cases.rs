@@ -77,6 +77,11 @@ impl Ibni {
         Ok(self.runs.folder(run).attachment_text(CASES)?)
     }
 
+    /// Every case; none if the run read no report.
+    pub fn all_cases(&self, run: &Run) -> Result<Option<Vec<Case>>> {
+        Ok(self.runs.folder(run).attachment(CASES)?.flatten())
+    }
+
     /// The cases whose name or file holds `search`; none if the run read no report.
     pub fn cases(
         &self,

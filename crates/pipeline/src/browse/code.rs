@@ -58,11 +58,15 @@ impl Checkout<'_> {
 
     /// How a snapshot differs from a commit, file by file.
     pub fn diff(&self, base: &CommitId, tree: &TreeId) -> Result<Vec<FileDiff>> {
-        let base = self.repo.tree_of(base)?;
-        if base == *tree {
+        self.diff_trees(&self.repo.tree_of(base)?, tree)
+    }
+
+    /// How one snapshot differs from another.
+    pub fn diff_trees(&self, base: &TreeId, tree: &TreeId) -> Result<Vec<FileDiff>> {
+        if base == tree {
             return Ok(Vec::new());
         }
-        let changes = self.repo.changes(&base, tree)?;
+        let changes = self.repo.changes(base, tree)?;
         let mut budget = MOST_LINES;
         let mut fits = |lines: Option<(usize, usize)>| {
             let size = lines
@@ -84,7 +88,7 @@ impl Checkout<'_> {
         let patch = if paths.is_empty() {
             String::new()
         } else {
-            self.repo.patch(&base, tree, &paths)?
+            self.repo.patch(base, tree, &paths)?
         };
         let redactor = self.masking();
         let hunks_of = |path: &str| {

@@ -113,7 +113,7 @@ impl Ibni {
     }
 
     pub(crate) fn view_against(&self, run: Run, now: Option<&Subject>) -> Result<RunView> {
-        let cases = self.runs.folder(&run).attachment(CASES)?.flatten();
+        let cases = self.all_cases(&run)?;
         Ok(RunView {
             cases,
             ..self.outline(run, now)?

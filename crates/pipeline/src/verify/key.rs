@@ -34,6 +34,7 @@ const INCIDENTAL_PREFIXES: &[&str] = &[
     "CODEX_",
     "GHOSTTY_",
     "GNOME_TERMINAL_",
+    "HYPERFINE_",
     "ITERM_",
     "KITTY_",
     "KONSOLE_",

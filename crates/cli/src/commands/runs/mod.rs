@@ -163,7 +163,7 @@ fn write_list(text: &mut Text, list: &RunList) {
             [
                 run.id.to_string(),
                 run.kind.to_string(),
-                format!("{}{reused}", render::standing(run)),
+                format!("{}{reused}", run.standing()),
                 run.subject.task.clone().unwrap_or_default(),
                 format!("{} {}", run.subject.tree.short(), row.freshness),
                 age(run.requested_at),

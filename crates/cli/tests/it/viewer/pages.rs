@@ -1,0 +1,65 @@
+//! What the pages hold.
+
+use super::{HOSTILE, failing_task, http, link, origin_and_root};
+use crate::support::{Ibni, text};
+
+#[test]
+fn evidence_opens_after_its_worktree_and_its_objects_are_gone() {
+    let task = failing_task();
+    let shop = task.world().folder("shop");
+    task.commit("Raise the price");
+    let id = text(&task.json(&["tests", "run", "--kind", "unit"], 1)["id"]);
+    let (task_url, run_url) = (link(&task, &[]), link(&task, &[&id]));
+    shop.ibni(&["remove", "price", "--force"]).success();
+    shop.sh("git for-each-ref --format='delete %(refname)' | grep -v /main$ | grep -v /HEAD$ | git update-ref --stdin; git reflog expire --expire=now --all; git gc -q --prune=now");
+    assert!(http(&format!("{run_url}/source?path=price.js"), &[], None).contains("300"));
+    assert!(http(&run_url, &[], None).contains("strictEqual"));
+    let page = http(&task_url, &[], None);
+    assert!(
+        page.contains("has been removed") && page.contains("+module.exports = 300"),
+        "{page}"
+    );
+}
+
+#[test]
+fn an_export_is_one_inert_file_with_no_uncommitted_contents() {
+    let task = failing_task();
+    task.commit("Raise the price");
+    task.ibni(&["tests", "run", "--kind", "unit"]).exits(1);
+    let export = || task.ibni(&["export", "-"]).success().stdout.clone();
+    let committed = export();
+    assert!(committed.contains("+module.exports = 300") && committed.contains("costs 250"));
+    for absent in [HOSTILE, "<script", "127.0.0.1", "href="] {
+        assert!(!committed.contains(absent), "{absent}");
+    }
+    task.write("price.js", "module.exports = 'private-draft';\n")
+        .write("notes.txt", "private-notes");
+    task.ibni(&["tests", "run", "--kind", "unit"])
+        .exits(1)
+        .says("private-draft");
+    assert!(!export().contains("private-"));
+}
+
+#[test]
+fn every_page_passes_rendered_qa() {
+    let task = failing_task();
+    let first = text(&task.json(&["tests", "run", "--kind", "unit"], 1)["id"]);
+    task.write("price.js", "module.exports = 250;\n");
+    let second = text(&task.json(&["tests", "run", "--kind", "unit"], 0)["id"]);
+    let task_url = link(&task, &[]);
+    let (_, root) = origin_and_root(&task_url);
+    let pages = [
+        "",
+        "machine",
+        &format!("runs/{first}"),
+        &format!("runs/{first}/log"),
+        &format!("runs/{first}/source?path=price.test.js&line=7"),
+        &format!("compare?from={first}&to={second}"),
+    ];
+    let mut urls: Vec<_> = pages.iter().map(|page| format!("{root}/{page}")).collect();
+    urls.extend(
+        ["task", "tests", "settings"].map(|page| task_url.replace("/task?", &format!("/{page}?"))),
+    );
+    task.ibni(&[vec!["qa"], urls.iter().map(String::as_str).collect()].concat())
+        .success();
+}
