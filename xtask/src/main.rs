@@ -6,6 +6,8 @@
 )]
 
 mod bench;
+mod check;
+mod demo;
 mod dist;
 mod layers;
 mod project;
@@ -18,12 +20,18 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "cargo xtask")]
 enum Chore {
+    /// Take a change to the example shop from `prepare` to a push
+    Demo(demo::Options),
     /// Lint and test everything
     Test(test::Options),
     /// Time ibni beside its peers and floors
     Bench(bench::Options),
     /// Build the release archive for this machine
     Dist(dist::Options),
+    /// Run this repository's own gate, through the libraries
+    Check(check::Options),
+    #[command(name = check::WORKER, hide = true)]
+    Worker,
 }
 
 fn main() -> anyhow::Result<()> {
@@ -31,5 +39,8 @@ fn main() -> anyhow::Result<()> {
         Chore::Test(options) => test::all(&options),
         Chore::Bench(options) => bench::run(&options),
         Chore::Dist(options) => dist::run(&options),
+        Chore::Demo(options) => demo::run(&options),
+        Chore::Check(options) => check::run(options),
+        Chore::Worker => Ok(ibni_pipeline::worker::main()?),
     }
 }

@@ -45,6 +45,10 @@ fn run_lints() -> Result<()> {
 pub(crate) fn all(options: &Options) -> Result<()> {
     let tools = Tools::new();
     tools.ensure(BASIC)?;
+    tools.ensure(&[(
+        "chromedriver",
+        Source::System("chromium-driver", "chromedriver"),
+    )])?;
     if options.full {
         tools.ensure(FULL)?;
     }

@@ -27,6 +27,10 @@ pub(crate) const BASIC: &[Tool] = &[
     ("git", Source::System("git", "git")),
     ("ps", Source::System("procps", "")),
     ("npm", Source::System("nodejs npm", "node")),
+    (
+        "chromium-headless-shell chromium chromium-browser google-chrome",
+        Source::System("chromium-headless-shell", "chromium"),
+    ),
 ];
 
 /// A shelf of programs: those on `PATH`, and those installed for this checkout.
