@@ -165,6 +165,8 @@ fn codex(world: World, url: &str) -> World {
 model_provider = "scripted"
 check_for_update_on_startup = false
 analytics.enabled = false
+# A login shell would set PATH afresh.
+allow_login_shell = false
 features = {{ plugins = false, apps = false }}
 
 # A world is in the temporary folder, which the sandbox would otherwise leave writable.
