@@ -165,8 +165,9 @@ pub(crate) fn submodule_paths(root: &Path) -> Vec<String> {
 pub(crate) fn set_up_submodules(worktree: &Repo, source: &Repo, on_event: OnEvent) -> Result<()> {
     let mut paths = submodule_paths(worktree.root());
     if let Some(head) = worktree.head()?.filter(|_| !paths.is_empty()) {
-        let files = crate::TreeFiles::new(worktree, &worktree.tree_of(&head)?);
-        paths.retain(|path| files.submodule(path).is_some());
+        crate::TreeFiles::with(worktree, &worktree.tree_of(&head)?, |files| {
+            paths.retain(|path| files.submodule(path).is_some())
+        })?;
     }
     if paths.is_empty() {
         return Ok(());

@@ -83,8 +83,7 @@ impl Workshop<'_> {
         on_event: OnEvent,
     ) -> Result<Order<'a>> {
         let tree = self.repo.tree_of(base)?;
-        let files = TreeFiles::new(self.repo, &tree);
-        if files.entry(&recipe.project).is_none() {
+        if TreeFiles::with(self.repo, &tree, |files| files.entry(&recipe.project))?.is_none() {
             return Err(WorktreeError::NoProject(recipe.project.clone()));
         }
         let mut to_carry = self.paths_to_carry(on_event)?;
@@ -99,14 +98,16 @@ impl Workshop<'_> {
                 .is_file()
                 .then_some(settings),
         );
-        to_carry.retain(|path| files.entry(path).is_none());
+        TreeFiles::with(self.repo, &tree, |files| {
+            to_carry.retain(|path| files.entry(path).is_none())
+        })?;
         let needs = Needs::of(
             self.repo,
             &tree,
             recipe,
             &summarise(self.repo.root(), &to_carry),
             installer.env(),
-        );
+        )?;
         Ok(Order {
             base,
             needs,

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use ibni_ecosystem::{Entry, Files};
 use ibni_git::git2::Oid;
-use ibni_git::{CommitId, Repo, TreeId};
+use ibni_git::{CommitId, GitError, Repo, TreeId};
 
 const FOLDER: i32 = 0o040_000;
 const SUBMODULE: i32 = 0o160_000;
@@ -17,16 +17,33 @@ pub struct TreeFiles<'a> {
     repo: &'a Repo,
     tree: TreeId,
     folders: RefCell<HashMap<String, Listing>>,
+    failure: RefCell<Option<GitError>>,
 }
 
 impl<'a> TreeFiles<'a> {
-    /// Reads `tree`, which may be a snapshot.
-    pub fn new(repo: &'a Repo, tree: &TreeId) -> Self {
-        Self {
+    /// Reads `tree`, which may be a snapshot, with `read`. [`Files`] cannot report a failure, so
+    /// the first is returned here: a file that could not be read must not pass for an absent one.
+    pub fn with<T>(
+        repo: &'a Repo,
+        tree: &TreeId,
+        read: impl FnOnce(&Self) -> T,
+    ) -> Result<T, GitError> {
+        let files = Self {
             repo,
             tree: tree.clone(),
             folders: RefCell::default(),
-        }
+            failure: RefCell::default(),
+        };
+        let value = read(&files);
+        files.failure.into_inner().map_or(Ok(value), Err)
+    }
+
+    fn noting_failure<T>(&self, result: Result<T, GitError>) -> Option<T> {
+        result
+            .map_err(|error| {
+                self.failure.borrow_mut().get_or_insert(error);
+            })
+            .ok()
     }
 
     /// The mode and object of a file, folder or submodule.
@@ -58,7 +75,10 @@ impl<'a> TreeFiles<'a> {
             .and_then(|(_, id)| {
                 let find = || self.repo.library().find_tree(id).ok();
                 // Listing it makes a partial clone fetch it.
-                find().or_else(|| self.repo.list(&self.tree, dir).ok().and_then(|_| find()))
+                find().or_else(|| {
+                    self.noting_failure(self.repo.list(&self.tree, dir))
+                        .and_then(|_| find())
+                })
             });
         let entries = tree.iter().flatten().map(|entry| {
             (
@@ -87,7 +107,7 @@ impl Files for TreeFiles<'_> {
 
     fn read(&self, path: &str) -> Option<Vec<u8>> {
         self.has(path)
-            .then(|| self.repo.read(&self.tree, path).ok())??
+            .then(|| self.noting_failure(self.repo.read(&self.tree, path)))??
     }
 
     fn has(&self, path: &str) -> bool {

@@ -5,95 +5,23 @@
 
 mod copy;
 mod needs;
+mod receipt;
 mod seal;
-
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+mod untracked;
 
 use ibni_ecosystem::Step;
 use ibni_git::GitCommand;
-use serde::{Deserialize, Serialize};
 
 use crate::event::OnEvent;
 use crate::site::Site;
-use crate::{Event, Install, Installer, Result, Workshop, WorktreeError, disk, record};
+use crate::{Event, Install, Installer, Result, Workshop, WorktreeError, disk};
 
 pub use needs::Recipe;
 pub(crate) use needs::{Needs, environment};
+pub(crate) use receipt::Receipt;
+use receipt::{Done, RECEIPT};
 use seal::Seal;
-
-const RECEIPT: &str = "receipt.json";
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Receipt {
-    steps: Vec<Done>,
-    /// The checkout's caches, which are no part of any step.
-    pub(crate) caches: Vec<PathBuf>,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-struct Done {
-    key: String,
-    /// The source that the project's own scripts last ran on; none if they must run again.
-    source: Option<String>,
-    /// The dependencies that it installed.
-    installed: Vec<PathBuf>,
-    /// Whatever else it left behind.
-    generated: Vec<PathBuf>,
-    /// Whether `installed` is known to hold no path of the checkout that it was made in.
-    portable: bool,
-}
-
-impl Receipt {
-    pub(crate) fn of(site: &Site) -> Self {
-        record::recall(&site.file(RECEIPT)).unwrap_or_default()
-    }
-
-    pub(crate) fn save(&self, site: &Site) -> std::io::Result<()> {
-        record::write(&site.file(RECEIPT), self)
-    }
-
-    /// Whether every step that is needed has been done, and what it made is still there.
-    pub(crate) fn meets(&self, needs: &Needs, site: &Site) -> bool {
-        self.steps.iter().map(|done| &done.key).eq(&needs.keys)
-            && self
-                .products()
-                .all(|path| disk::exists(&site.path.join(path)))
-    }
-
-    pub(crate) fn installed(&self) -> impl Iterator<Item = &PathBuf> {
-        self.steps.iter().flat_map(|done| &done.installed)
-    }
-
-    pub(crate) fn products(&self) -> impl Iterator<Item = &PathBuf> {
-        self.steps
-            .iter()
-            .flat_map(|done| done.installed.iter().chain(&done.generated))
-    }
-
-    /// Makes the project's own scripts run again, whatever the source.
-    pub(crate) fn forget_source(&mut self) {
-        self.steps.iter_mut().for_each(|done| done.source = None);
-    }
-
-    /// Deletes what was added to the products since they were sealed, apart from `caches`. Returns
-    /// those that were altered, and notes that they must be made again.
-    pub(crate) fn inspect(&mut self, site: &Site, caches: &[PathBuf]) -> Result<Vec<PathBuf>> {
-        let products: Vec<_> = self.products().cloned().collect();
-        let altered = match Seal::read(site) {
-            Some(seal) => seal.restore(&site.path, &products, caches)?,
-            None => products,
-        };
-        for done in &mut self.steps {
-            if done.installed.iter().any(|path| altered.contains(path)) {
-                done.key.clear();
-            } else if done.generated.iter().any(|path| altered.contains(path)) {
-                done.source = None;
-            }
-        }
-        Ok(altered)
-    }
-}
+use untracked::Untracked;
 
 /// One checkout's way from its receipt to its needs.
 pub(crate) struct Installation<'a> {
@@ -175,25 +103,20 @@ impl<'a> Installation<'a> {
         installer: &dyn Installer,
         on_event: OnEvent,
     ) -> Result<Receipt> {
-        let has_work = self.has_work();
-        let Self { site, needs, .. } = self;
-        let untracked = || -> Result<BTreeSet<PathBuf>> {
-            let listing = git()
-                .args(["ls-files", "-z", "--others", "--directory"])
-                .bytes()?;
-            Ok(disk::listed_paths(&listing).map(Path::to_owned).collect())
-        };
-        let mut known = if has_work {
-            untracked()?
-        } else {
-            BTreeSet::new()
-        };
-        let (installed, caches) = (needs.detected.installed(), needs.caches.paths());
         let mut receipt = Receipt {
             steps: Vec::new(),
-            caches: caches.clone(),
+            caches: self.needs.caches.paths(),
         };
-        for ((step, done), key) in self.steps.iter().zip(&needs.keys) {
+        let standing = self
+            .steps
+            .iter()
+            .filter_map(|(_, done)| done.as_ref())
+            .flat_map(Done::products);
+        let mut untracked = Untracked::new(&self.site.path, git, standing.chain(&receipt.caches));
+        if self.has_work() {
+            untracked.note_present()?;
+        }
+        for ((step, done), key) in self.steps.iter().zip(&self.needs.keys) {
             let is_new = done.is_none();
             let mut done = done.clone().unwrap_or_else(|| Done {
                 key: key.clone(),
@@ -209,27 +132,15 @@ impl<'a> Installation<'a> {
                 } {
                     self.run(step, command, installer, on_event)?;
                 }
-                let now = untracked()?;
-                for path in now.difference(&known).filter(|path| !caches.contains(path)) {
-                    let is_dependency = installed
-                        .iter()
-                        .any(|own| path.starts_with(own) || Path::new(own).starts_with(path));
-                    if is_dependency {
-                        &mut done.installed
-                    } else {
-                        &mut done.generated
-                    }
-                    .push(path.clone());
-                }
-                done.source = Some(needs.source.clone());
-                known = now;
+                done.add(untracked.new_paths()?, &self.needs.detected.installed());
+                done.source = Some(self.needs.source.clone());
             }
             receipt.steps.push(done);
         }
-        if has_work {
-            Seal::of(&site.path, receipt.products(), &caches)?.write(site)?;
+        if self.has_work() {
+            Seal::of(&self.site.path, receipt.products(), &receipt.caches)?.write(self.site)?;
         }
-        receipt.save(site)?;
+        receipt.save(self.site)?;
         Ok(receipt)
     }
 

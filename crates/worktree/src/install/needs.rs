@@ -54,9 +54,20 @@ impl Needs {
         recipe: &Recipe,
         carried: &[Carried],
         env: &Env,
+    ) -> crate::Result<Self> {
+        Ok(TreeFiles::with(repo, tree, |files| {
+            Self::of_files(repo, files, recipe, carried, env)
+        })?)
+    }
+
+    fn of_files(
+        repo: &Repo,
+        files: &TreeFiles,
+        recipe: &Recipe,
+        carried: &[Carried],
+        env: &Env,
     ) -> Self {
-        let files = TreeFiles::new(repo, tree);
-        let detected = detect(&files, &recipe.project);
+        let detected = detect(files, &recipe.project);
         let layout = (
             checkout::sparse_patterns(repo),
             env.get_str("GIT_LFS_SKIP_SMUDGE"),
@@ -108,10 +119,10 @@ impl Needs {
             .iter()
             .map(key)
             .collect();
-        let caches = Caches::of(&detected, recipe, &files);
+        let caches = Caches::of(&detected, recipe, files);
         let shape = record::digest(&(&layout, checkout::checkout_rules(repo)));
         Self {
-            source: record::digest(&(tree, carried)),
+            source: record::digest(&(files.entry("").map(|(_, tree)| tree.to_string()), carried)),
             setup: recipe.setup.clone(),
             detected,
             caches,

@@ -44,7 +44,7 @@ impl Workshop<'_> {
                 request.recipe,
                 &files,
                 installer.env(),
-            ),
+            )?,
             installer,
         };
         if let Some((site, lock, holding)) = self.free_copy(&loan.needs) {

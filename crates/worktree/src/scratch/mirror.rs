@@ -76,7 +76,7 @@ impl Mirror {
         fs_err::write(
             git_dir.join("objects/info/alternates"),
             objects
-                .map(|folder| quoted(&folder) + "\n")
+                .map(|folder| format!("{}\n", folder.display()))
                 .collect::<String>(),
         )?;
         for name in ["shallow", "info/attributes"]

@@ -41,14 +41,14 @@ impl Mirror {
         workshop: &Path,
         all: &mut Vec<PathBuf>,
     ) -> Result<()> {
-        let files = TreeFiles::new(source, tree);
         let parent = if folder == Path::new("") {
             self.clone()
         } else {
             self.submodule(folder)
         };
         for name in checkout::submodule_paths(&parent.root) {
-            let Some(commit) = files.submodule(&name) else {
+            let Some(commit) = TreeFiles::with(source, tree, |files| files.submodule(&name))?
+            else {
                 continue;
             };
             let path = folder.join(&name);

@@ -1,1 +1,10 @@
 //! Tasks, spares, scratch copies and sweeps, on real repositories.
+
+mod caches;
+mod ecosystems;
+mod installs;
+mod prepare;
+mod removal;
+mod scratch;
+mod shapes;
+mod support;
