@@ -20,6 +20,7 @@ mod changes;
 mod edit;
 mod error;
 mod program;
+mod prune;
 mod push;
 mod remote;
 mod repo;

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use crate::digest::digest;
 use crate::rules::{Rules, Trees};
 use crate::situation::Position;
-use crate::tree_files::TreeFiles;
 use crate::{Checkout, Error, Result};
+use ibni_worktree::TreeFiles;
 
 /// A change, and the digest of its code that [`Subject::code`](ibni_evidence::Subject) holds.
 #[derive(Serialize, Deserialize)]

@@ -49,7 +49,6 @@ pub mod status;
 pub mod suites;
 mod target;
 pub mod tasks;
-mod tree_files;
 pub mod verify;
 pub mod worker;
 

@@ -1,8 +1,8 @@
-//! `prepare`, `list`, `path` and `remove`.
+//! `prepare`, `list`, `path`, `remove`, `sweep` and `gc`.
 
 use clap::{Args, Subcommand};
 use ibni_pipeline::Result;
-use ibni_pipeline::tasks::{PrepareOptions, Prepared, TaskList};
+use ibni_pipeline::tasks::{GcOptions, PrepareOptions, Prepared, Removal, Sweep, TaskList};
 use ibni_process::become_subreaper;
 
 use crate::context::{Context, WaitLimit};
@@ -32,6 +32,27 @@ pub(crate) enum Command {
         #[arg(long)]
         force: bool,
     },
+    /// Fetch, and remove the tasks whose work was merged and that hold nothing else
+    ///
+    /// It gives the reason for each task that it keeps. A removed task's commits get a rescue ref,
+    /// its files stay in a trash for a week, and its evidence is kept.
+    Sweep {
+        /// Only say what would happen
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// Delete old runs and idle copies on this machine; an open task's evidence always stays
+    Gc {
+        /// Delete runs older than this
+        #[arg(long, value_name = "DAYS", default_value_t = GcOptions::default().days)]
+        older_than: u32,
+        /// Then delete the oldest until the runs' files fit in this many megabytes
+        #[arg(long, value_name = "MB", default_value_t = GcOptions::default().megabytes)]
+        max_size: u32,
+        /// Only say what would happen
+        #[arg(long)]
+        dry_run: bool,
+    },
 }
 
 #[derive(Args)]
@@ -52,7 +73,6 @@ pub(crate) struct Prepare {
 
 impl Command {
     pub(crate) fn run(self, context: &Context) -> Result<Reply> {
-        let checkout = context.checkout()?;
         match self {
             Self::Prepare(Prepare {
                 name,
@@ -72,16 +92,27 @@ impl Command {
                     return super::publish::resume(context, &url, &options);
                 }
                 let ticker = Ticker::start();
-                let task = checkout.prepare(&options, &mut |progress| ticker.show(progress))?;
+                let task = context
+                    .checkout()?
+                    .prepare(&options, &mut |progress| ticker.show(progress))?;
                 let reply = Reply::new(&task, |text| write_prepared(text, &task))?;
                 Ok(reply.notes(&task.notes).next(Some(task.next)))
             }
             Self::List => {
-                let list = checkout.tasks()?;
-                Reply::new(&list, |text| write_list(text, &list))
+                let list = context.checkout()?.tasks()?;
+                Reply::new(&list, |text| {
+                    write_list(text, &list);
+                    for spare in &list.spares {
+                        text.line(format!(
+                            "A spare worktree is ready, at {}, age {}",
+                            spare.base.short(),
+                            age(spare.created_at)
+                        ));
+                    }
+                })
             }
             Self::Path { name } => {
-                let task = checkout.task_named(&name)?;
+                let task = context.checkout()?.task_named(&name)?;
                 Reply::new(
                     &serde_json::json!({ "task": task.name, "path": task.path }),
                     |text| {
@@ -90,15 +121,33 @@ impl Command {
                 )
             }
             Self::Remove { name, force } => {
-                let removal = checkout.remove(&name, force)?;
-                Reply::new(&removal, |text| {
-                    text.line(format!("Removed {}", removal.task));
-                    for rescue in &removal.rescue_refs {
-                        text.field("commits", rescue);
-                    }
-                    if let Some(trash) = &removal.trash {
-                        text.field("files", format!("{}, for a week", trash.display()));
-                    }
+                let removal = context.checkout()?.remove(&name, force)?;
+                Reply::new(&removal, |text| write_removal(text, &removal, "Removed"))
+            }
+            Self::Sweep { dry_run } => {
+                let sweep = context.checkout()?.sweep(dry_run)?;
+                Ok(Reply::new(&sweep, |text| write_sweep(text, &sweep))?.notes(&sweep.notes))
+            }
+            Self::Gc {
+                older_than,
+                max_size,
+                dry_run,
+            } => {
+                let collected = context.ibni()?.gc(&GcOptions {
+                    days: older_than,
+                    megabytes: max_size,
+                    dry_run,
+                })?;
+                Reply::new(&collected, |text| {
+                    let verb = if dry_run { "Would delete" } else { "Deleted" };
+                    let megabytes = |bytes: u64| bytes as f64 / 1e6;
+                    text.line(format!(
+                        "{verb} {} of {} runs, {:.1} MB; {:.1} MB stay",
+                        collected.runs,
+                        collected.runs + collected.kept_runs,
+                        megabytes(collected.bytes),
+                        megabytes(collected.kept_bytes)
+                    ));
                 })
             }
         }
@@ -115,6 +164,41 @@ pub(crate) fn write_prepared(text: &mut Text, task: &Prepared) {
         format!("{}, for {}", task.base.short(), task.target),
     )
     .field("ports", range(&task.ports));
+}
+
+fn write_removal(text: &mut Text, removal: &Removal, verb: &str) {
+    let why = removal
+        .reason
+        .as_ref()
+        .map(|reason| format!(": {reason}"))
+        .unwrap_or_default();
+    text.line(format!("{verb} {}{why}", removal.task));
+    for rescue in &removal.rescue_refs {
+        text.field("commits", rescue);
+    }
+    if let Some(trash) = &removal.trash {
+        text.field("files", format!("{}, for a week", trash.display()));
+    }
+}
+
+fn write_sweep(text: &mut Text, sweep: &Sweep) {
+    for removal in &sweep.removed {
+        write_removal(
+            text,
+            removal,
+            if sweep.dry_run {
+                "Would remove"
+            } else {
+                "Removed"
+            },
+        );
+    }
+    for kept in &sweep.kept {
+        text.line(format!("Kept {}: {}", kept.task, kept.reason));
+    }
+    if sweep.removed.is_empty() && sweep.kept.is_empty() {
+        text.line("No tasks.");
+    }
 }
 
 fn range(ports: &[u16]) -> String {

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::digest::digest;
 use crate::machine::read_if_present;
-use crate::tree_files::TreeFiles;
 use crate::{Checkout, Error, Result};
+use ibni_worktree::TreeFiles;
 
 /// How verify is run.
 #[derive(Clone, Debug, Serialize, Deserialize)]

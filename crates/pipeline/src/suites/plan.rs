@@ -17,8 +17,8 @@ use serde::{Deserialize, Serialize};
 use super::needs::{Needs, Served, Up, temporary_dir};
 use crate::digest::digest;
 use crate::stage::{Inputs, Stage};
-use crate::tree_files::TreeFiles;
 use crate::{Checkout, Result};
+use ibni_worktree::TreeFiles;
 
 /// The kinds of run that are suites.
 pub const KINDS: [Kind; 3] = [Kind::Unit, Kind::Integration, Kind::Playwright];

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use ibni_evidence::Gate;
-use ibni_worktree::Task;
+use ibni_worktree::{Spare, Task};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -33,12 +33,15 @@ pub struct TaskRow {
 pub struct TaskList {
     /// The tasks.
     pub tasks: Vec<TaskRow>,
+    /// The worktrees that wait to become tasks.
+    pub spares: Vec<Spare>,
 }
 
 impl Checkout<'_> {
     /// The tasks of this repository.
     pub fn tasks(&self) -> Result<TaskList> {
         Ok(TaskList {
+            spares: self.workshop()?.spares(),
             tasks: self
                 .workshop()?
                 .tasks()?

@@ -1,26 +1,20 @@
 //! Making, listing and removing tasks.
 
+mod gc;
 mod list;
 mod prepare;
+mod remove;
+mod upkeep;
 
+pub use gc::{Collected, GcOptions};
 use ibni_process::Redactor;
 use ibni_worktree::{BoxError, Ports, Task, Workshop, WorktreeError};
 pub use list::{TaskList, TaskRow};
 pub use prepare::{PrepareOptions, Prepared};
-use serde::Serialize;
+pub use remove::{KeptTask, Removal, Sweep};
+pub(crate) use upkeep::Upkeep;
 
 use crate::{Checkout, Error, Ibni, Result};
-
-/// A task that is gone. Its evidence stays.
-#[derive(Clone, Debug, Serialize)]
-pub struct Removal {
-    /// Its name.
-    pub task: String,
-    /// The refs that now hold its commits.
-    pub rescue_refs: Vec<String>,
-    /// Where its files are for the next week.
-    pub trash: Option<std::path::PathBuf>,
-}
 
 /// What must not leave the machine.
 pub(crate) struct Secrets {
@@ -43,16 +37,6 @@ impl Checkout<'_> {
     /// A task of this repository.
     pub fn task_named(&self, name: &str) -> Result<Task> {
         Ok(self.workshop()?.task(name)?)
-    }
-
-    /// Removes a task, unless that would lose work. With `force` its work is set aside instead.
-    pub fn remove(&self, name: &str, force: bool) -> Result<Removal> {
-        let removed = self.workshop()?.remove(name, force)?;
-        Ok(Removal {
-            task: removed.task.name,
-            rescue_refs: removed.rescue_refs,
-            trash: removed.trash,
-        })
     }
 
     pub(crate) fn workshop(&self) -> Result<Workshop<'_>> {
@@ -115,15 +99,5 @@ impl From<WorktreeError> for Error {
             E::Install { .. } => Self::environment("setup_failed", error),
             _ => Self::environment("worktree", error),
         }
-    }
-}
-
-/// Upkeep that a worker does in the background.
-#[derive(Debug, Serialize, serde::Deserialize)]
-pub(crate) enum Upkeep {}
-
-impl Upkeep {
-    pub(crate) fn carry_out(self, _ibni: &Ibni, _host: &ibni_runs::Host) -> Result<()> {
-        match self {}
     }
 }

@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
-use ibni_evidence::CommitId;
+use ibni_evidence::{CommitId, Entry};
 use ibni_git::Target;
 use ibni_process::{Cancel, Containment, Log, Scope, plain, tail};
 use ibni_settings::Project;
 use ibni_worktree::{Event, Request, Task, WorktreeError};
 use serde::Serialize;
 
+use crate::digest::digest;
 use crate::installer::ScopedInstaller;
 use crate::status::check_criteria;
 use crate::{Checkout, Error, Result};
@@ -107,10 +108,16 @@ impl Checkout<'_> {
             Event::Warning(warning) => notes.push(warning),
             event => on_progress(&event.to_string()),
         })?;
+        let checkout = self.open_task(&task)?;
+        checkout.record(&Entry::Prepared {
+            task: task.name.clone(),
+            repository: self.repository.clone(),
+            settings: digest(&settings),
+        })?;
         if !options.done.is_empty() {
-            self.open_task(&task)?
-                .record_done(&options.done, false, false)?;
+            checkout.record_done(&options.done, false, false)?;
         }
+        self.stock_up(&base, &settings);
         let first = if options.done.is_empty() {
             "`ibni done \"what must be true\"` and "
         } else {

@@ -6,8 +6,8 @@ use ibni_process::MARKER_VARIABLES;
 use crate::digest::digest;
 use crate::rules::VerifyPlan;
 use crate::stage::Inputs;
-use crate::tree_files::TreeFiles;
 use crate::{Checkout, Result};
+use ibni_worktree::TreeFiles;
 
 /// Variables that only name a terminal, a folder, a port or a conversation.
 const INCIDENTAL: &[&str] = &[

@@ -28,6 +28,8 @@ pub struct SweepOptions {
     pub dry_run: bool,
     /// Commits that a forge says were the heads of merged pull requests.
     pub merged_heads: Vec<CommitId>,
+    /// The ids of tasks for which a run is waiting.
+    pub busy: Vec<String>,
 }
 
 /// What a sweep did.
@@ -119,7 +121,8 @@ impl Workshop<'_> {
         let Some(merged) = first_look.merged(&options.merged_heads)? else {
             return Ok(Err(first_look.why_not_merged()?));
         };
-        let Some(_lock) = Lock::within(&task.state, PATIENCE) else {
+        let lock = Lock::within(&task.state, PATIENCE).filter(|_| !options.busy.contains(&task.id));
+        let Some(_lock) = lock else {
             return Ok(Err(Reason::Running));
         };
         let inspection = Inspection::of(self, task)?;

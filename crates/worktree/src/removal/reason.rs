@@ -75,7 +75,7 @@ impl fmt::Display for Reason {
             ),
             Self::Unfinished(what) => write!(f, "a {what} is under way in it"),
             Self::Locked => write!(f, "its worktree is locked; `git worktree unlock` frees it"),
-            Self::Running => write!(f, "something is running in it"),
+            Self::Running => write!(f, "a run, `ibni serve` or `ibni exec` is going on in it"),
             Self::InUse(pids) => write!(
                 f,
                 "it is in use by process {}",
