@@ -17,6 +17,9 @@ use crate::{Event, Installer, Recipe, Result, Workshop, checkout, disk, record};
 /// With less free space than this, nothing is built in advance.
 const MIN_FREE_BYTES: u64 = 3 << 30;
 
+/// The index of about 500 files.
+const LARGE_INDEX_BYTES: u64 = 50_000;
+
 /// A worktree that waits to become a task.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Spare {
@@ -86,7 +89,12 @@ impl Workshop<'_> {
         self.built()
             .filter(|(site, built)| self.fits(site, built, order))
             .find_map(|(site, built)| {
-                let lock = Lock::take(&site.state)?;
+                // Its builder may be just letting go.
+                let soon = || {
+                    site.is(SPARE)
+                        .then(|| Lock::within(&site.state, Duration::from_millis(100)))?
+                };
+                let lock = Lock::take(&site.state).or_else(soon)?;
                 std::fs::remove_file(site.file(SPARE)).ok()?;
                 Some((site, lock, built))
             })
@@ -125,10 +133,11 @@ impl Workshop<'_> {
             let built = self.build_spare(&mut site, &order, on_event);
             self.or_discard(&site, built)?;
         }
+        self.settle_spares();
         if count > 0 && self.has_room() {
             self.warm_scratch(base, recipe, installer, on_event)?;
         }
-        self.settle_spares();
+
         Ok(())
     }
 
@@ -162,12 +171,13 @@ impl Workshop<'_> {
             let Some(git_dir) = checkout::git_dir_of(self.repo, &site.path) else {
                 continue;
             };
-            let age = disk::age(&site.path.join(".git"));
-            if age < Duration::from_secs(2)
-                && git_dir
-                    .join("index")
+            let index = git_dir.join("index");
+            let is_as_new = disk::age(&site.path.join(".git")).saturating_sub(disk::age(&index))
+                < Duration::from_secs(2);
+            if is_as_new
+                && index
                     .metadata()
-                    .is_ok_and(|index| index.len() > 50_000)
+                    .is_ok_and(|index| index.len() > LARGE_INDEX_BYTES)
             {
                 std::thread::sleep(Duration::from_secs(1));
                 if let Some(_lock) = Lock::take(&site.state).filter(|_| site.is(SPARE)) {

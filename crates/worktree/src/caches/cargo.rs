@@ -9,7 +9,7 @@ use std::path::Path;
 
 use ibni_ecosystem::{Disk, downloaded_crates};
 
-use crate::disk::{self, Lock};
+use crate::disk;
 
 /// What Cargo keeps track of in a profile's folder.
 const TRACKED: [&str; 4] = [".fingerprint", "build", "deps", "incremental"];
@@ -18,12 +18,13 @@ const TRACKED: [&str; 4] = [".fingerprint", "build", "deps", "incremental"];
 pub(super) fn copy(source: &Path, root: &Path, target: &Path) -> io::Result<bool> {
     let profile = target.join("debug");
     // A build in progress leaves files half written.
-    let Some(_lock) = Lock::within(
-        &source.join(&profile).join(".cargo-lock"),
-        std::time::Duration::from_millis(500),
-    ) else {
+    let lock = std::fs::File::open(source.join(&profile).join(".cargo-lock"));
+    if lock
+        .as_ref()
+        .is_ok_and(|lock| lock.try_lock_shared().is_err())
+    {
         return Ok(false);
-    };
+    }
     let crates = downloaded_crates(
         &Disk::new(root),
         &target.with_file_name("Cargo.lock").to_string_lossy(),
@@ -60,7 +61,11 @@ pub(super) fn copy(source: &Path, root: &Path, target: &Path) -> io::Result<bool
 /// Deletes all that Cargo does not keep track of, such as the program of a crate that is gone.
 /// It links the current ones into place again without compiling.
 pub(super) fn trim(folder: &Path) -> io::Result<()> {
-    let is_profile = |folder: &Path| folder.join(".cargo-lock").exists();
+    let is_profile = |folder: &Path| {
+        [".cargo-lock", ".fingerprint"]
+            .iter()
+            .any(|name| folder.join(name).exists())
+    };
     for path in disk::children(folder) {
         let name = disk::name_of(&path);
         if [".cargo-lock", ".rustc_info.json", "CACHEDIR.TAG"].contains(&name)

@@ -103,6 +103,9 @@ impl Workshop<'_> {
     /// hold nothing else.
     pub fn sweep(&self, options: &SweepOptions) -> Result<Swept> {
         let _one_at_a_time = Lock::wait(&self.area("locks/sweep")?)?;
+        if !options.dry_run {
+            self.recover()?;
+        }
         let mut swept = Swept::default();
         for task in self.tasks()? {
             match self

@@ -138,7 +138,9 @@ fn clean(site: &Site, mirror: &Mirror, holding: &mut Holding) -> Result<()> {
     .concat();
     let tainted = receipt.inspect(site, &caches)?;
     receipt.save(site)?;
-    let is_altered = !mirror.altered()?.is_empty();
+    // Refreshing also stops git from rereading the files that are as new as the index.
+    let refresh = mirror.git(["update-index", "--ignore-submodules", "--refresh"]);
+    let is_altered = refresh.output()?.code != Some(0);
     if is_altered {
         mirror.check_out(None, &holding.tree)?;
         holding.checked_out = SystemTime::now();
@@ -160,10 +162,6 @@ fn clean(site: &Site, mirror: &Mirror, holding: &mut Holding) -> Result<()> {
     {
         Caches::forget_output(&site.path, record)?;
     }
-    // Otherwise git would go on rereading the files that are as new as the index.
-    mirror
-        .git(["update-index", "-q", "--refresh", "--ignore-submodules"])
-        .output()?;
     holding.tainted.extend(tainted);
     holding.is_clean = true;
     Ok(record::write(&site.file(SCRATCH), holding)?)

@@ -22,6 +22,7 @@ fn cargo_reuses_what_it_downloaded_and_rebuilds_what_is_the_projects() {
     // The user's build is of other code, and newer than any file of the task.
     shop.sh("echo 'fn main() { print!(\"theirs\") }' > src/main.rs; cargo build; find target -path '*shop*' -exec touch -t 203701010000 {} +");
 
+    shop.replenish(1);
     let task = shop.prepare("a");
     let in_task = ibni_testkit::Ran::of(task.command("cargo").arg("run"));
     for ran in [

@@ -79,8 +79,10 @@ fn with_submodules() -> Shop {
     let library = shop
         .world()
         .project("library", &[("code", "1"), (".gitignore", "*.local")]);
-    library.sh("git submodule -q add ../inner.git inner; git commit -qm Nest; git push -q");
-    shop.sh("git submodule -q add ../library.git lib; git submodule -q update --init --recursive");
+    library.sh(
+        "git submodule -q add file://${PWD%/*}/inner.git inner; git commit -qm Nest; git push -q",
+    );
+    shop.sh("git submodule -q add file://${PWD%/*}/library.git lib; git submodule -q update --init --recursive");
     shop.push();
     shop
 }
