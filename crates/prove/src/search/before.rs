@@ -138,18 +138,42 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// A command may run more than the file that it is given. The failure is this file's only if the
-    /// command passes once the file is emptied.
-    fn is_to_blame(&self, request: Request<'_>, file: &str) -> Result<bool, ProveError> {
-        let tree = self.change.with_file(request.tree, file, b"")?;
-        let selection = Selection::from([(file.to_owned(), Vec::new())]);
-        let request = Request {
-            tree: &tree,
-            selection: &selection,
-            ..request
+    /// A command may run more than the file that it is given. A failure is one file's only if it
+    /// stays when the change's other test files are emptied, and goes when this one is too.
+    fn own_share(
+        &self,
+        request: Request<'_>,
+        index: usize,
+        seen: &Sight,
+    ) -> Result<Sight, ProveError> {
+        let file = &self.subjects[index].file.path;
+        let selection = Selection::from([(file.clone(), Vec::new())]);
+        let sight_on = |tree: &TreeId| {
+            let request = Request {
+                tree,
+                selection: &selection,
+                ..request
+            };
+            let ran = self.trial.run(&request).map_err(ProveError::Trial)?;
+            Ok::<_, ProveError>(self.sights(request, &ran)?.swap_remove(index))
         };
-        let ran = self.trial.run(&request).map_err(ProveError::Trial)?;
-        Ok(ran.exits.iter().any(|exit| exit.code == 0))
+        let mut alone = request.tree.clone();
+        for other in request.selection.keys().filter(|other| *other != file) {
+            alone = self.change.with_file(&alone, other, b"")?;
+        }
+        let sight = if &alone == request.tree {
+            seen.clone()
+        } else {
+            sight_on(&alone)?
+        };
+        if matches!(sight, Sight::Red(_))
+            && sight_on(&self.change.with_file(&alone, file, b"")?)? != Sight::Passed
+        {
+            return Ok(Sight::Void(
+                "the command fails without this file too".into(),
+            ));
+        }
+        Ok(sight)
     }
 
     /// Runs the same again if an open test failed, and records each red that is seen twice. What
@@ -178,19 +202,17 @@ impl Search<'_> {
         let mut edits = self.change.edits_to(request.tree)?;
         let edit = edits.pop().filter(|_| edits.is_empty());
         for index in failed {
-            let file = &self.subjects[index].file.path;
-            if ran.exits.iter().any(|exit| &exit.file == file)
-                && !self.is_to_blame(request, file)?
-            {
-                sights[index] = Sight::Void("the command fails without this file too".into());
-                continue;
-            }
+            let Subject { file, test, .. } = &self.subjects[index];
             sights[index] = again[index].clone();
-            let Some((message, crash)) = red(&again[index]) else {
-                let name = &self.subjects[index].test.name;
+            if red(&again[index]).is_none() {
+                let name = &test.name;
                 self.proof.notes.push(format!(
                     "`{name}` failed once and not again on the same code, so it may be flaky"
                 ));
+            } else if ran.exits.iter().any(|exit| exit.file == file.path) {
+                sights[index] = self.own_share(request, index, &again[index])?;
+            }
+            let Some((message, crash)) = red(&sights[index]) else {
                 continue;
             };
             let (tree, run, edit) = (request.tree.clone(), run.cloned(), edit.clone());
