@@ -45,8 +45,10 @@ vocabulary! {
         Caught = "caught",
         /// A test crashed, which proves nothing about its assertions.
         Crashed = "crashed",
-        /// Every test that ran passed.
+        /// Every new and altered test passed.
         Uncaught = "uncaught",
+        /// The tests that still lacked a red passed; those in other files were not run.
+        Missed = "missed",
         /// It did not build, load or end in time.
         NotRun = "not_run",
     }

@@ -148,6 +148,7 @@ const LAYOUT: &[&str] = &[
     "\n",
     "{",
     "}",
+    "expression_statement",
     "formal_parameters",
     "parenthesized_expression",
     "required_parameter",

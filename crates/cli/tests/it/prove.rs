@@ -218,3 +218,19 @@ fn broken_code_meets_no_shared_service() {
     );
     assert!(text(&run["tests"][0]["detail"]).contains("shared or remote service"));
 }
+
+#[test]
+fn a_neighbour_that_exits_hides_no_red() {
+    let shop = shop(json!({}));
+    let suite = |more| {
+        format!("import {{ describe }} from 'node:test'; describe('orders', () => {{
+        test('exits', () => {{ try {{ shop.order(0); process.exit(1) }} catch {{}} }});\n{more} }});")
+    };
+    with_tests(&shop, &suite("")).commit("Test");
+    shop.sh("git push --quiet");
+    with_tests(&shop, &suite(REJECTS_ZERO)).write("orders.js", strict());
+    assert_eq!(
+        verdicts(&shop.json(&["prove"], 0)),
+        ["orders > rejects zero: proven by base"]
+    );
+}

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use ibni_evidence::case::Case;
-use ibni_evidence::proof::Proof;
+use ibni_evidence::proof::{self, Proof};
 use ibni_evidence::{Outcome, RunQuery, Store, TreeId, listed};
 use ibni_process::{Env, Redactor};
 use ibni_prove::{Earlier, Options, Patch};
@@ -79,7 +79,12 @@ impl Job for ProveJob {
         aside.altered.dedup();
         let mut summary = summarise(&proof);
         let (outcome, headline) = match (proof.outcome(), aside.setup_error) {
-            (Outcome::Failed, Some((why, lines))) => {
+            (_, Some((why, lines)))
+                if proof
+                    .tests
+                    .iter()
+                    .any(|test| test.verdict != proof::Verdict::Proven) =>
+            {
                 summary = lines;
                 (Outcome::SetupError, why)
             }

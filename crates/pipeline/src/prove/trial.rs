@@ -170,7 +170,11 @@ impl<'a> SuiteTrial<'a> {
             aside.cleanup.state = CleanupState::Failed;
         }
         let cannot_run = match &report {
-            Ok(report) => (report.outcome == Outcome::SetupError).then(|| report.headline.clone()),
+            Ok(report) => (report.outcome == Outcome::SetupError
+                || (report.cases.is_none()
+                    && report.outcome == Outcome::Failed
+                    && self.has_known_runner(suite)))
+            .then(|| report.headline.clone()),
             Err(why) => served.failure.is_some().then(|| why.clone()),
         };
         if request.purpose == Purpose::Change {

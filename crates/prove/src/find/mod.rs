@@ -49,6 +49,8 @@ pub(crate) struct Test {
     pub(crate) words: BTreeSet<String>,
     pub(crate) skipped: bool,
     pub(crate) focused: bool,
+    /// Whether it lies inside another test, and runs only if that does.
+    pub(crate) is_subtest: bool,
     /// Whether it stands for a whole file.
     pub(crate) by_file: bool,
 }

@@ -46,6 +46,7 @@ struct Scope<'t> {
     rows: Vec<Node<'t>>,
     skipped: bool,
     focused: bool,
+    is_test: bool,
 }
 
 struct Declaration<'t> {
@@ -87,6 +88,7 @@ pub(super) fn find(file: &Parsed<'_>) -> Found {
             pattern: joined(titles().map(|(_, pattern)| pattern.as_str())),
             skipped: scopes.iter().any(|scope| scope.skipped) || skips_itself(file, declared.body),
             focused: scopes.iter().any(|scope| scope.focused),
+            is_subtest: scopes.iter().filter(|scope| scope.is_test).count() > 1,
             ..Test::new(file, &name, node, &parts, is_assertion)
         });
         false
@@ -137,6 +139,8 @@ fn declaration<'t>(file: &Parsed<'_>, node: Node<'t>) -> Option<Declaration<'t>>
     };
     let declares = match names.as_slice() {
         [_, "test"] => function.is_some(),
+        // Such as `const testOrSkip = isWindows ? test.skip : test`.
+        [alias] if is_alias(file, alias) => function.is_some(),
         [first, more @ ..] => {
             (TESTS.contains(first) || SUITES.contains(first)) && more.iter().all(modifies)
         }
@@ -158,12 +162,32 @@ fn declaration<'t>(file: &Parsed<'_>, node: Node<'t>) -> Option<Declaration<'t>>
         rows: if has_rows { rows } else { Vec::new() },
         skipped: has(SKIPS) || option(SKIPS),
         focused: has(FOCUSES) || option(FOCUSES),
+        is_test: !has(SUITES),
     };
     Some(Declaration {
         scope,
         body,
         is_suite: has(SUITES),
     })
+}
+
+/// Whether the file defines `name` as one or another form of `test`.
+fn is_alias(file: &Parsed<'_>, name: &str) -> bool {
+    let is_form = |node: Node<'_>| {
+        TESTS.iter().any(|test| {
+            [(*test).to_owned(), format!("{test}.skip")].contains(&file.text(node).into_owned())
+        })
+    };
+    !TESTS.contains(&name)
+        && (name.starts_with("test") || name.starts_with("it"))
+        && holds(file.root(), |node| {
+            let value = node
+                .child_by_field_name("value")
+                .filter(|_| file.field(node, "name") == name);
+            value
+                .and_then(|value| value.child_by_field_name("alternative"))
+                .is_some_and(is_form)
+        })
 }
 
 fn read_title(file: &Parsed<'_>, title: Node<'_>, has_rows: bool) -> (String, String) {

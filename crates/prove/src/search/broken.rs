@@ -10,10 +10,12 @@ use super::{Options, Search, request};
 use crate::breaks::{self, Queue};
 use crate::judge::Sight;
 use crate::syntax::Language;
-use crate::{ProveError, Purpose, Request};
+use crate::{ProveError, Purpose, Request, Selection};
 
 /// An altered test cannot block, so only this many breaks are tried for the sake of such tests.
 const FOR_ALTERED: usize = 8;
+/// How many breaks are shown to tests that do not need them, only to list the uncaught.
+const FOLLOWED_UP: usize = 3;
 
 impl Search<'_> {
     pub(super) fn broken(
@@ -26,7 +28,7 @@ impl Search<'_> {
                 break;
             }
             if let Some(edit) = self.change.edits_to(tree)?.into_iter().next() {
-                self.try_break(tree, Origin::Patch, edit)?;
+                self.try_break(tree, Origin::Patch, edit, options)?;
             }
         }
         if self.next_subject(0, 0, options).is_none() {
@@ -59,7 +61,7 @@ impl Search<'_> {
                 let tree = self
                     .change
                     .with_file(self.change.tree, &mutation.edit.file, &broken)?;
-                self.try_break(&tree, Origin::Break, mutation.edit)?;
+                self.try_break(&tree, Origin::Break, mutation.edit, options)?;
                 turn += 1;
                 for_altered += usize::from(is_altered);
             }
@@ -87,48 +89,79 @@ impl Search<'_> {
             .or_else(|| pick(&|_| options.every_break))
     }
 
-    /// Proven tests run too, so that a break is called uncaught only if none of them catches it.
-    fn try_break(&mut self, tree: &TreeId, origin: Origin, edit: Edit) -> Result<(), ProveError> {
-        let selection = self.selection(may_meet_breaks);
+    /// Runs the files whose tests are waiting for a red. If they all pass, the change's other tests
+    /// run too, so that a break is called uncaught only if none of them catches it.
+    fn try_break(
+        &mut self,
+        tree: &TreeId,
+        origin: Origin,
+        edit: Edit,
+        options: &Options,
+    ) -> Result<(), ProveError> {
+        let for_new = self
+            .subjects
+            .iter()
+            .any(|it| may_meet_breaks(it) && it.is_open() && it.new);
+        let waiting = self.selection(|it| {
+            may_meet_breaks(it) && (options.every_break || (it.is_open() && (it.new || !for_new)))
+        });
+        let others =
+            self.selection(|it| may_meet_breaks(it) && !waiting.contains_key(&it.file.path));
+        let mut tried = Break {
+            origin,
+            edit,
+            outcome: BreakOutcome::Missed,
+            caught_by: Vec::new(),
+        };
+        self.show(tree, &waiting, &mut tried)?;
+        if tried.outcome == BreakOutcome::Uncaught && !others.is_empty() {
+            tried.outcome = BreakOutcome::Missed;
+            if self.followed_up < FOLLOWED_UP {
+                self.followed_up += 1;
+                self.show(tree, &others, &mut tried)?;
+            }
+        }
+        self.proof.breaks.push(tried);
+        Ok(())
+    }
+
+    /// Shows some tests a break, and records what they made of it.
+    fn show(
+        &mut self,
+        tree: &TreeId,
+        selection: &Selection,
+        tried: &mut Break,
+    ) -> Result<(), ProveError> {
         let request = Request {
-            timeout: Some(self.patience(&edit.file)),
-            ..request(tree, Purpose::Broken, &selection)
+            timeout: Some(self.patience(&tried.edit.file)),
+            ..request(tree, Purpose::Broken, selection)
         };
         let ran = self.run(request)?;
         let sights = self.sights(request, &ran)?;
-        let sights = self.settle(request, origin, None, &sights)?;
-        let mut caught_by = Vec::new();
+        let sights = self.settle(request, tried.origin, None, &sights)?;
+        let mut all_passed = true;
         for (subject, sight) in self.subjects.iter_mut().zip(&sights) {
             match sight {
                 Sight::Passed => subject.passed += 1,
                 Sight::Crash(_) => subject.crashed += 1,
-                Sight::Red(_) => caught_by.push(subject.test.name.clone()),
+                Sight::Red(_) => tried.caught_by.push(subject.test.name.clone()),
                 Sight::Absent | Sight::Void(_) => {}
             }
-            let red = subject
-                .red
-                .as_mut()
-                .filter(|red| &red.tree == tree && origin == Origin::Break);
-            red.into_iter()
-                .for_each(|red| red.edit = Some(edit.clone()));
+            let was_asked = may_meet_breaks(subject) && selection.contains_key(&subject.file.path);
+            all_passed &= !was_asked || *sight == Sight::Passed;
+            if let Some(red) = &mut subject.red
+                && &red.tree == tree
+                && red.origin == Origin::Break
+            {
+                red.edit = Some(tried.edit.clone());
+            }
         }
-        let mut asked = self
-            .subjects
-            .iter()
-            .zip(&sights)
-            .filter(|(it, _)| may_meet_breaks(it));
-        let outcome = match sights.iter().max() {
+        tried.outcome = match sights.iter().max() {
             Some(Sight::Red(_)) => BreakOutcome::Caught,
             Some(Sight::Crash(_) | Sight::Void(_)) => BreakOutcome::Crashed,
-            _ if asked.all(|(_, sight)| *sight == Sight::Passed) => BreakOutcome::Uncaught,
+            _ if all_passed => BreakOutcome::Uncaught,
             _ => BreakOutcome::NotRun,
         };
-        self.proof.breaks.push(Break {
-            origin,
-            edit,
-            outcome,
-            caught_by,
-        });
         Ok(())
     }
 

@@ -14,7 +14,6 @@ use self::subject::{Results, Subject};
 use crate::find::{SEPARATOR, WILDCARD};
 use crate::judge::{Judge, Sight};
 use crate::survey::Survey;
-use crate::syntax::Language;
 use crate::trees::Hybrid;
 use crate::{Change, Earlier, Patch, ProveError, Purpose, Ran, Request, Selection, Trial};
 
@@ -131,6 +130,8 @@ struct Search<'a> {
     repeat: Option<Ran>,
     /// Whether the runner has listed the tests that the parser could not see.
     listed: bool,
+    /// How many breaks were shown to tests that did not need them.
+    followed_up: usize,
     /// The longest run that came to an end by itself.
     slowest: Duration,
 }
@@ -152,6 +153,7 @@ impl<'a> Search<'a> {
             whole_files: false,
             rechecked: true,
             listed: false,
+            followed_up: 0,
             repeat: None,
             slowest: Duration::ZERO,
         })
@@ -180,9 +182,15 @@ impl<'a> Search<'a> {
             {
                 whole.push(&file.path);
             } else if let Some(titles) = selection.get_mut(&file.path) {
-                // A subtest in JavaScript runs only if the tests around it are named too.
-                let is_script = Language::of(&file.path) == Some(Language::Script);
-                titles.push(if is_script { &test.name } else { test.title() }.to_owned());
+                // Naming a suite would run all its tests, and one that exits would hide the rest.
+                titles.push(
+                    if test.is_subtest {
+                        &test.name
+                    } else {
+                        test.title()
+                    }
+                    .to_owned(),
+                );
             }
         }
         whole

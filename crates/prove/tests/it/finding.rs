@@ -224,3 +224,16 @@ fn rust_functions_that_cfg_chooses_between_are_one_test() {
     let twins = "#[cfg(unix)] #[test] fn a() { u() }\n#[cfg(not(unix))] #[test] fn a() { w() }";
     assert_eq!(survey(&[], &[("tests/a.rs", twins)]), ["new a"]);
 }
+
+#[test]
+fn an_alias_of_test_declares_tests() {
+    let file = |n| {
+        format!(
+            "const testOrSkip = windows ? test.skip : test;\ntestOrSkip('links', () => {{ f({n}) }});"
+        )
+    };
+    assert_eq!(
+        survey(&[("a.test.js", &file(1))], &[("a.test.js", &file(2))]),
+        ["altered links"]
+    );
+}

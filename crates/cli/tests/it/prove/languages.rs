@@ -76,7 +76,7 @@ fn an_editable_install_and_stale_bytecode_mislead_nothing() {
             ".mexxi.json",
             r#"{"tests": {"unit": {"run": "python3 -m pytest"}}}"#,
         ),
-                (".gitignore", "__pycache__\n.pytest_cache\n"),
+        (".gitignore", "__pycache__\n.pytest_cache\n"),
         (
             "src/shop/__init__.py",
             "def allows(quantity):\n    return quantity > 1\n",
