@@ -23,7 +23,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         cancel: &cancel,
         on_view: &|_| {},
     };
-    let survey = surveyor.survey(&Plan::new(app, Pages::Listed(urls)), &dir.join("survey"))?;
+    let survey = surveyor.survey(&Plan::new(app, Pages::named(urls)), &dir.join("survey"))?;
     Ok(serde_json::to_writer_pretty(
         stdout(),
         &report(&survey, None, &dir)?,

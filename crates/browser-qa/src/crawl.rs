@@ -21,8 +21,8 @@ pub(crate) struct Frontier {
 }
 
 impl Frontier {
-    pub(crate) fn new(start: &Url) -> Self {
-        let seen = HashSet::from([shape(start)]);
+    pub(crate) fn new(start: &Url, given: &HashSet<Url>) -> Self {
+        let seen = given.iter().map(shape).collect();
         Self {
             start: start.clone(),
             seen,

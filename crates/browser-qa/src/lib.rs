@@ -22,7 +22,7 @@
 //!     cancel: &cancel,
 //!     on_view: &|view| println!("{view}"),
 //! };
-//! let plan = Plan::new("http://127.0.0.1:5173".parse()?, Pages::Listed(vec!["/".into()]));
+//! let plan = Plan::new("http://127.0.0.1:5173".parse()?, Pages::named(["/"]));
 //! let survey = surveyor.survey(&plan, &dir.join("survey"))?;
 //! for finding in report(&survey, None, &dir.join("pictures"))?.blocking() {
 //!     println!("{} {}: {}", finding.page, finding.check, finding.message);

@@ -1,21 +1,31 @@
 use std::num::NonZero;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use url::{Position, Url};
 
 use crate::QaError;
 use crate::flow::{Flow, Step};
 
-/// Which pages to visit.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Pages {
-    /// These paths or URLs.
-    Listed(Vec<String>),
-    /// The app's front page and what it links to, nearest first. No button is pressed.
-    Crawl {
-        /// The most pages to visit.
-        limit: usize,
-    },
+/// Which pages to visit, as paths or URLs.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pages {
+    /// Pages that must render.
+    pub named: Vec<String>,
+    /// Pages that an earlier crawl found. One of these may be a broken link, or need a log-in.
+    pub linked: Vec<String>,
+    /// Links are followed, nearest first, until this many pages are seen. No button is pressed.
+    pub crawl_up_to: usize,
+}
+
+impl Pages {
+    /// These pages and no others.
+    pub fn named(pages: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self {
+            named: pages.into_iter().map(Into::into).collect(),
+            ..Self::default()
+        }
+    }
 }
 
 /// What to look at.

@@ -18,7 +18,7 @@ const FLOW_FRAME_MILLISECONDS: u16 = 1200;
 
 /// Compares `after` with `before`, if there is one, and writes every picture named into `out`.
 pub fn report(after: &Survey, before: Option<&Survey>, out: &Path) -> Result<QaReport, QaError> {
-    let album = Album { after, before, out };
+    let album = Album { before, out };
     let mut findings = compare::findings(after, before);
     album.crop_findings(&mut findings)?;
     let pictured: Vec<_> = after
@@ -46,16 +46,15 @@ type Shot<'a> = (&'a View, &'a Screenshot);
 type Found<'a> = (Finding, Sighting<'a>);
 
 struct Album<'a> {
-    after: &'a Survey,
     before: Option<&'a Survey>,
     out: &'a Path,
 }
 
 impl Album<'_> {
-    fn keep(&self, survey: &Survey, file: &str, folder: &str) -> io::Result<String> {
+    fn keep(&self, view: &View, file: &str, folder: &str) -> io::Result<String> {
         self.save(
             &format!("{folder}/{file}"),
-            &fs_err::read(survey.dir.join(file))?,
+            &fs_err::read(view.dir.join(file))?,
         )
     }
 
@@ -89,15 +88,15 @@ impl Album<'_> {
                 },
                 frame_around,
             );
-            wanted.push((&slice.file, frame, element, number, finding));
+            wanted.push((view.dir.join(&slice.file), frame, element, number, finding));
         }
-        wanted.sort_by_key(|(file, ..)| *file);
+        wanted.sort_by(|a, b| a.0.cmp(&b.0));
         for crops in wanted.chunk_by_mut(|a, b| a.0 == b.0) {
             let rows = crops
                 .iter()
                 .map(|(_, frame, ..)| frame.y + frame.height)
                 .max();
-            let page = Image::open(&self.after.dir.join(crops[0].0), rows.unwrap_or_default())?;
+            let page = Image::open(&crops[0].0, rows.unwrap_or_default())?;
             for (_, frame, element, number, finding) in crops {
                 if frame.x >= page.width || frame.y >= page.height {
                     continue;
@@ -126,12 +125,10 @@ impl Album<'_> {
         let kept = view
             .slices
             .iter()
-            .map(|slice| self.keep(self.after, &slice.file, "after"));
+            .map(|slice| self.keep(view, &slice.file, "after"));
         let mut slices = kept.collect::<io::Result<Vec<_>>>()?;
-        let base = self
-            .before
-            .and_then(|survey| Some((survey, survey.view(&view.at)?)));
-        let base = base.filter(|(_, base)| !base.slices.is_empty());
+        let base = self.before.and_then(|survey| survey.view(&view.at));
+        let base = base.filter(|base| !base.slices.is_empty());
         Ok(Screenshot {
             page: view.at.page.clone(),
             state: view.at.state.clone(),
@@ -141,18 +138,18 @@ impl Album<'_> {
             path: slices.remove(0),
             slices,
             before: base
-                .map(|(survey, base)| self.keep(survey, &base.slices[0].file, "before"))
+                .map(|base| self.keep(base, &base.slices[0].file, "before"))
                 .transpose()?,
             changes: base
-                .map(|(survey, base)| self.changes(view, survey, base))
+                .map(|base| self.changes(view, base))
                 .transpose()?
                 .unwrap_or_default(),
         })
     }
 
-    fn changes(&self, view: &View, before: &Survey, base: &View) -> io::Result<Vec<ChangedRegion>> {
-        let open = |survey: &Survey, slice: Option<&Slice>| match slice {
-            Some(slice) => Image::open(&survey.dir.join(&slice.file), u32::MAX),
+    fn changes(&self, view: &View, base: &View) -> io::Result<Vec<ChangedRegion>> {
+        let open = |view: &View, slice: Option<&Slice>| match slice {
+            Some(slice) => Image::open(&view.dir.join(&slice.file), u32::MAX),
             None => Ok(Image::filled(0, 0, picture::WHITE)),
         };
         let mut changes = Vec::new();
@@ -173,7 +170,7 @@ impl Album<'_> {
                     ..region
                 })
                 .collect();
-            let (old, new) = (open(before, old)?, open(self.after, new)?);
+            let (old, new) = (open(base, old)?, open(view, new)?);
             for region in picture::changed_regions(&old, &new, &ignored)
                 .into_iter()
                 .take(MOST_CHANGES)
@@ -317,7 +314,7 @@ impl Album<'_> {
                     && finding.page == view.at.page
             };
             if let Some(film) = view.film.as_ref().filter(|_| findings.iter().any(is_new)) {
-                let path = self.keep(self.after, film, "animations")?;
+                let path = self.keep(view, film, "animations")?;
                 animations.push(Animation {
                     title: view.at.title(),
                     viewport: view.at.viewport,

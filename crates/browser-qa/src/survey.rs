@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use ibni_evidence::qa::{NotRun, Region, Viewport};
 use serde::{Deserialize, Serialize};
 
-use crate::QaError;
 use crate::fault::Fault;
+use crate::{Pages, QaError};
 
 const FORMAT: u32 = 1;
 const FILE: &str = "survey.json";
@@ -15,18 +15,15 @@ const FILE: &str = "survey.json";
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Survey {
     format: u32,
-    #[serde(skip)]
-    pub(crate) dir: PathBuf,
     pub(crate) browser: String,
     pub(crate) views: Vec<View>,
     pub(crate) not_run: BTreeSet<NotRun>,
 }
 
 impl Survey {
-    pub(crate) fn new(dir: &Path, browser: String) -> Self {
+    pub(crate) fn new(browser: String) -> Self {
         Self {
             format: FORMAT,
-            dir: dir.into(),
             browser,
             views: Vec::new(),
             not_run: BTreeSet::new(),
@@ -38,14 +35,11 @@ impl Survey {
         let survey = serde_json::from_slice::<Self>(&fs_err::read(dir.join(FILE))?).ok();
         let survey = survey.filter(|survey| survey.format == FORMAT);
         let survey = survey.ok_or_else(|| QaError::Unreadable(dir.into()))?;
-        Ok(Self {
-            dir: dir.into(),
-            ..survey
-        })
+        Ok(survey.located(dir))
     }
 
-    pub(crate) fn save(&self) -> io::Result<()> {
-        fs_err::write(self.dir.join(FILE), serde_json::to_vec(self)?)
+    pub(crate) fn save(&self, dir: &Path) -> io::Result<()> {
+        fs_err::write(dir.join(FILE), serde_json::to_vec(self)?)
     }
 
     /// The pages that were visited, apart from those that only a flow opened.
@@ -56,9 +50,44 @@ impl Survey {
         pages
     }
 
-    /// The checks that could not be done.
-    pub fn not_run(&self) -> impl Iterator<Item = &NotRun> {
-        self.not_run.iter()
+    /// Whether taking it again would give the same: every check ran, and no page hung or crashed.
+    pub fn is_worth_keeping(&self) -> bool {
+        self.not_run.is_empty()
+            && self
+                .views
+                .iter()
+                .all(|view| !view.slices.is_empty() || view.rendered())
+    }
+
+    /// Adds the views of another survey of the same app, where it has none of its own.
+    pub fn absorb(mut self, mut other: Self) -> Self {
+        other.views.retain(|view| self.view(&view.at).is_none());
+        self.views.append(&mut other.views);
+        self
+    }
+
+    /// What must still be visited on the base to compare with this: pages, and whether the flows.
+    pub fn missing_from(&self, base: Option<&Self>) -> (Pages, bool) {
+        let seen = base.map_or(&[][..], |base| &base.views);
+        let (mut pages, mut flows) = (Pages::default(), false);
+        for View { at, linked, .. } in &self.views {
+            match (&at.flow, linked) {
+                (Some(_), _) => flows |= !seen.iter().any(|view| view.at.flow == at.flow),
+                _ if seen
+                    .iter()
+                    .any(|view| view.at.flow.is_none() && view.at.page == at.page) => {}
+                (None, true) => pages.linked.push(at.page.clone()),
+                (None, false) => pages.named.push(at.page.clone()),
+            }
+        }
+        pages.linked.dedup();
+        pages.named.dedup();
+        (pages, flows)
+    }
+
+    pub(crate) fn located(mut self, dir: &Path) -> Self {
+        self.views.iter_mut().for_each(|view| view.dir = dir.into());
+        self
     }
 
     pub(crate) fn view(&self, at: &Place) -> Option<&View> {
@@ -101,6 +130,11 @@ impl Place {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct View {
     pub at: Place,
+    /// The folder that holds its files.
+    #[serde(skip)]
+    pub dir: PathBuf,
+    /// Whether only a crawl led here.
+    pub linked: bool,
     pub ended_at: String,
     pub measured: (u32, u32),
     /// The page's picture, from the top down.
@@ -116,6 +150,8 @@ impl View {
     pub(crate) fn empty(at: &Place) -> Self {
         Self {
             at: at.clone(),
+            dir: PathBuf::new(),
+            linked: false,
             ended_at: at.page.clone(),
             measured: (0, 0),
             slices: Vec::new(),

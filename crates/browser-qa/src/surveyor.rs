@@ -9,6 +9,7 @@ use url::Url;
 
 use crate::browser::Session;
 use crate::crawl::Frontier;
+use crate::survey::View;
 use crate::visit::{Context, Source, Visit, Visitor};
 use crate::{Axe, AxeError, Browser, PAGE_SCRIPT, Pages, Plan, QaError, Survey, flow};
 
@@ -46,7 +47,7 @@ impl Surveyor<'_> {
         let tabs = plan.tabs.clamp(1, self.browser.most_tabs());
         let mut visitors: Vec<_> = (0..tabs).map(|_| Visitor::new(&context)).collect();
 
-        let mut survey = Survey::new(dir, self.browser.name());
+        let mut survey = Survey::new(self.browser.name());
         match visitors[0].log_in()? {
             Ok(session) => {
                 survey.views = visit_pages(&mut visitors, plan, &session)?;
@@ -66,8 +67,8 @@ impl Surveyor<'_> {
                 reason,
             });
         }
-        survey.save()?;
-        Ok(survey)
+        survey.save(dir)?;
+        Ok(survey.located(dir))
     }
 
     /// axe is wrapped in a function, so that a page pays for it only when it runs.
@@ -79,59 +80,48 @@ impl Surveyor<'_> {
     }
 }
 
+/// A crawl goes a level at a time, so that the same pages are chosen whichever tab is quicker.
 fn visit_pages(
     visitors: &mut [Visitor],
     plan: &Plan,
     session: &Session,
-) -> Result<Vec<crate::survey::View>, QaError> {
-    let visits = match &plan.pages {
-        Pages::Listed(pages) => {
-            let mut urls = pages
-                .iter()
-                .map(|page| plan.url_of(page))
-                .collect::<Result<Vec<_>, _>>()?;
-            let mut seen = HashSet::new();
-            urls.retain(|url| seen.insert(url.clone()));
-            visit_all(visitors, &urls, Source::Named, session)?
-        }
-        Pages::Crawl { limit } => crawl(visitors, &plan.app, *limit, session)?,
-    };
-    if visits.is_empty() && plan.flows.is_empty() {
+) -> Result<Vec<View>, QaError> {
+    let Pages {
+        named,
+        linked,
+        crawl_up_to,
+    } = &plan.pages;
+    let given = named
+        .iter()
+        .map(|page| (page, Source::Named))
+        .chain(linked.iter().map(|page| (page, Source::Linked)));
+    let mut level = given
+        .map(|(page, source)| Ok((plan.url_of(page)?, source)))
+        .collect::<Result<Vec<_>, QaError>>()?;
+    let mut seen = HashSet::new();
+    level.retain(|(url, _)| seen.insert(url.clone()));
+    if level.is_empty() && plan.flows.is_empty() {
         return Err(QaError::Plan(
             "there is nothing to look at; name a page or a flow".into(),
         ));
     }
-    Ok(visits.into_iter().flat_map(|visit| visit.views).collect())
-}
-
-/// Goes a level at a time, so that the same pages are chosen whichever tab is quicker.
-fn crawl(
-    visitors: &mut [Visitor],
-    start: &Url,
-    limit: usize,
-    session: &Session,
-) -> Result<Vec<Visit>, QaError> {
-    let mut frontier = Frontier::new(start);
-    let mut visits = Vec::new();
-    let mut level = visit_all(
-        visitors,
-        std::slice::from_ref(start),
-        Source::Named,
-        session,
-    )?;
+    let mut frontier = Frontier::new(&plan.app, &seen);
+    let (mut views, mut visited) = (Vec::new(), 0);
     while !level.is_empty() {
-        level.iter().for_each(|visit| frontier.add(&visit.links));
-        visits.append(&mut level);
-        let next = frontier.take(limit.saturating_sub(visits.len()));
-        level = visit_all(visitors, &next, Source::Linked, session)?;
+        visited += level.len();
+        for mut visit in visit_all(visitors, &level, session)? {
+            frontier.add(&visit.links);
+            views.append(&mut visit.views);
+        }
+        let next = frontier.take(crawl_up_to.saturating_sub(visited));
+        level = next.into_iter().map(|url| (url, Source::Linked)).collect();
     }
-    Ok(visits)
+    Ok(views)
 }
 
 fn visit_all(
     visitors: &mut [Visitor],
-    urls: &[Url],
-    source: Source,
+    urls: &[(Url, Source)],
     session: &Session,
 ) -> Result<Vec<Visit>, QaError> {
     let next = AtomicUsize::new(0);
@@ -139,10 +129,10 @@ fn visit_all(
         let mut done = Vec::new();
         loop {
             let index = next.fetch_add(1, Ordering::Relaxed);
-            let Some(url) = urls.get(index) else {
+            let Some((url, source)) = urls.get(index) else {
                 return done;
             };
-            let visit = visitor.visit(url, source, session);
+            let visit = visitor.visit(url, *source, session);
             if visit.is_err() {
                 next.store(urls.len(), Ordering::Relaxed);
             }

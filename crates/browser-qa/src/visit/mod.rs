@@ -159,6 +159,10 @@ impl<'a> Visitor<'a> {
                 }
             }
         }
+        visit
+            .views
+            .iter_mut()
+            .for_each(|view| view.linked = source == Source::Linked);
         Ok(visit)
     }
 

@@ -1,4 +1,3 @@
-use ibni_browser_qa::Pages;
 use ibni_evidence::qa::Viewport;
 
 use crate::lab::{Lab, blocking};
@@ -142,8 +141,8 @@ fn a_crawl_is_bounded_and_presses_nothing() {
         ("/deep", ""),
     ]);
     let lab = Lab::new();
-    let mut plan = site.plan(&[]);
-    plan.pages = Pages::Crawl { limit: 5 };
+    let mut plan = site.plan(&["/"]);
+    plan.pages.crawl_up_to = 5;
     let survey = lab.survey(&lab.chromium(), &plan);
 
     assert_eq!(

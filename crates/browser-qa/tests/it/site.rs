@@ -36,10 +36,7 @@ impl Site {
     }
 
     pub(crate) fn plan(&self, pages: &[&str]) -> Plan {
-        Plan::new(
-            self.url.clone(),
-            Pages::Listed(pages.iter().map(|&page| page.into()).collect()),
-        )
+        Plan::new(self.url.clone(), Pages::named(pages.iter().copied()))
     }
 
     pub(crate) fn hits(&self, path: &str) -> usize {
