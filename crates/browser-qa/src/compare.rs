@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use ibni_evidence::qa::{Check, Finding};
+use ibni_evidence::qa::{Check, Finding, Pin};
 
 use crate::Survey;
 use crate::fault::Fault;
@@ -140,6 +140,10 @@ fn merge<'a>(seen: &[Sighting<'a>], new: bool) -> Option<(Finding, Sighting<'a>)
         message: fault.message.clone(),
         fix: fault.fix.clone(),
         picture: None,
+        pin: fault.region.map(|rect| Pin {
+            viewport: view.at.viewport,
+            region: rect.pixels(),
+        }),
         new,
     };
     Some((finding, shown))

@@ -43,7 +43,7 @@ pub struct Plan {
     pub dark: bool,
     /// How long a page may take to answer, or to load.
     pub timeout: Duration,
-    /// How many pages are open at once.
+    /// How many pages are open at once. Each tab has to warm up, so more than one a core is slower.
     pub tabs: usize,
 }
 
@@ -58,7 +58,7 @@ impl Plan {
             flows: Vec::new(),
             dark: false,
             timeout: Duration::from_secs(30),
-            tabs: (cores + 1).min(6),
+            tabs: cores.clamp(2, 6),
         }
     }
 

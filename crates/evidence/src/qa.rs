@@ -125,6 +125,9 @@ pub struct Finding {
     pub fix: String,
     /// The element, cropped and outlined.
     pub picture: Option<String>,
+    /// Where it is on the screenshot of its page and state.
+    #[serde(default)]
+    pub pin: Option<Pin>,
     /// False when the base has it too, and no worse.
     pub new: bool,
 }
@@ -134,6 +137,15 @@ impl Finding {
     pub fn blocks(&self) -> bool {
         self.new && self.severity.blocks()
     }
+}
+
+/// A place on one screenshot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pin {
+    /// Which screenshot.
+    pub viewport: Viewport,
+    /// Where on it.
+    pub region: Region,
 }
 
 /// A rectangle of a page, in pixels from its top left corner.

@@ -91,6 +91,19 @@ impl Checkout<'_> {
 }
 
 impl Inputs {
+    /// For a run that is about no repository, and so stages nothing.
+    pub(crate) fn without_checkout(home: &Home, subject: &Subject) -> Self {
+        Self {
+            home: home.clone(),
+            subject: subject.clone(),
+            recipe: Recipe::default(),
+            ports: BTreeMap::new(),
+            files: Vec::new(),
+            env_files: Vec::new(),
+            used: Mutex::default(),
+        }
+    }
+
     pub(crate) fn redactor(&self, env: &Env) -> Redactor {
         self.env_files
             .iter()

@@ -1,5 +1,123 @@
-//! `qa`.
+//! `qa` beside a parallel Playwright and axe script, on the same browser and with the same findings.
 
-pub(super) fn run(_bench: &super::Bench) -> anyhow::Result<()> {
+use std::collections::BTreeSet;
+use std::net::{TcpListener, TcpStream};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use ibni_process::Env;
+use ibni_testkit::{Folder, Ran, eventually};
+use serde_json::Value;
+
+use super::Bench;
+use super::timing::{Target, race, report};
+use crate::project::root;
+
+const PACKAGES: &str = "playwright-core axe-core esbuild react react-dom";
+const BROWSERS: [&str; 4] = [
+    "chrome-headless-shell",
+    "chromium-headless-shell",
+    "google-chrome",
+    "chromium",
+];
+/// The app, how many of its pages, and how many rounds.
+const CASES: [(&str, usize, usize); 3] = [("small", 5, 5), ("heavy", 5, 3), ("small", 50, 1)];
+
+pub(super) fn run(bench: &Bench) -> Result<()> {
+    let env = Env::from_iter([("PATH", bench.tools.path())]);
+    let browser = BROWSERS
+        .iter()
+        .find_map(|name| env.which(name))
+        .context("install Chromium, then try again")?;
+    let world = bench.world().with_var("IBNI_BROWSER", &browser);
+    let peer = world.folder(bench.tools.npm_prefix("qa", PACKAGES)?);
+    for script in ["app", "peer"] {
+        peer.write(
+            &format!("{script}.mjs"),
+            fs_err::read(root().join(format!("xtask/bench/qa/{script}.js")))?,
+        );
+    }
+    let address = TcpListener::bind("127.0.0.1:0")?.local_addr()?;
+    let _app = Stopped(
+        peer.command("node")
+            .arg("app.mjs")
+            .env("PORT", address.port().to_string())
+            .spawn()?,
+    );
+    eventually("the app", || TcpStream::connect(address).ok());
+    // The first run fetches axe-core.
+    ours(bench, &peer, &[format!("http://{address}/small/0")]);
+
+    for (app, pages, rounds) in CASES {
+        let urls: Vec<_> = (0..pages)
+            .map(|page| format!("http://{address}/{app}/{page}"))
+            .collect();
+        let (mut found, mut expected) = Default::default();
+        let [ibni, playwright] = race(
+            rounds,
+            [
+                &mut || timed(&mut found, || ours(bench, &peer, &urls)),
+                &mut || {
+                    timed(&mut expected, || {
+                        theirs(
+                            peer.command("node")
+                                .arg("peer.mjs")
+                                .args([&browser, &world.path("pictures")])
+                                .args(&urls),
+                        )
+                    })
+                },
+            ],
+        );
+        anyhow::ensure!(
+            found == expected && !found.is_empty(),
+            "the findings differ: {found:?} and {expected:?}"
+        );
+        report(
+            &format!("`qa`, {pages} pages of a {app} app"),
+            ibni,
+            ("Playwright and axe", playwright),
+            Target::Faster(2.0),
+        );
+    }
     Ok(())
+}
+
+/// `page check` for each blocker and major.
+type Findings = BTreeSet<String>;
+
+fn timed(findings: &mut Findings, run: impl FnOnce() -> Findings) -> Duration {
+    let started = Instant::now();
+    *findings = run();
+    started.elapsed()
+}
+
+fn ours(bench: &Bench, folder: &Folder, urls: &[String]) -> Findings {
+    let run = Ran::of(bench.ibni(folder, &["qa", "--json"]).args(urls))
+        .exits(1)
+        .json();
+    let findings = run["findings"].as_array().into_iter().flatten();
+    let serious = findings
+        .filter(|finding| finding["severity"] == "major" || finding["severity"] == "blocker");
+    serious
+        .map(|finding| format!("{} {}", text(&finding["page"]), text(&finding["check"])))
+        .collect()
+}
+
+fn theirs(script: &mut Command) -> Findings {
+    let found = Ran::of(script).success().json();
+    found.as_array().into_iter().flatten().map(text).collect()
+}
+
+fn text(value: &Value) -> String {
+    value.as_str().unwrap_or_default().into()
+}
+
+struct Stopped(std::process::Child);
+
+impl Drop for Stopped {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
 }

@@ -1,5 +1,6 @@
 // axe-core, run only on what it has not judged already.
 import type Axe from "axe-core";
+import { CLEAR, plainlyLegible } from "./contrast";
 import { elements, isRendered, ownText, regionOf, squeeze, type Region } from "./dom";
 import { fault, type Fault } from "./fault";
 import { Grid } from "./grid";
@@ -13,7 +14,12 @@ const CONTRAST = "color-contrast";
 /** A fault, with its element's place in document order so that an identical page can reuse it. */
 type Placed = Fault & { index: number };
 
+interface Rule {
+  matches: (node: Element, ...rest: unknown[]) => boolean;
+}
+
 let engine: typeof Axe | undefined;
+let isLegible: (element: Element) => boolean;
 
 function axe(): typeof Axe {
   if (engine) return engine;
@@ -22,6 +28,10 @@ function axe(): typeof Axe {
   loadAxe();
   engine = globals.axe as typeof Axe;
   globals.axe = pagesOwn ?? engine;
+  const contrast = (engine.utils as unknown as { getRule(id: string): Rule }).getRule(CONTRAST);
+  const matches = contrast.matches.bind(contrast);
+  const showsText = (node: Element): boolean => ownText(node) !== "" || node.matches("input,select,textarea,slot,:has(>slot)") || node.shadowRoot !== null;
+  contrast.matches = (node, ...rest) => showsText(node) && !isLegible(node) && matches(node, ...rest);
   return engine;
 }
 
@@ -61,7 +71,7 @@ export function fingerprint(all: Element[]): string {
     const offScreen = [box.right + scrollX <= 0, box.bottom + scrollY <= 0, box.width <= 1, box.height <= 1];
     const { backgroundColor, backgroundImage } = style;
     digest.add([backgroundColor, backgroundImage, style.opacity, style.zIndex, style.overflow, scrolls, offScreen].join());
-    if (backgroundColor !== "rgba(0, 0, 0, 0)" || backgroundImage !== "none" || element.matches("img,svg,canvas,video") || scrolls) {
+    if (backgroundColor !== CLEAR || backgroundImage !== "none" || element.matches("img,svg,canvas,video") || scrolls) {
       backdrops.push({ index, box });
     }
     if (element.localName === "a") digest.add([style.display, style.textDecorationLine, style.borderBottom].join());
@@ -76,7 +86,9 @@ export function fingerprint(all: Element[]): string {
 }
 
 export async function accessibilityFaults(): Promise<Placed[]> {
-  const places = new Map(elements().map((element, index) => [element, index]));
+  const all = elements();
+  isLegible = plainlyLegible(all);
+  const places = new Map(all.map((element, index) => [element, index]));
   watched.paused = true;
   try {
     const options: Axe.RunOptions = { resultTypes: ["violations"], elementRef: true, selectors: false, iframes: false, preload: false };

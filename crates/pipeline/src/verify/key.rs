@@ -63,7 +63,7 @@ fn is_incidental(name: &str) -> bool {
 
 impl Checkout<'_> {
     /// The install needs no part of its own: the tree, `setup` and the tools decide it.
-    pub(super) fn verify_key(&self, inputs: &Inputs, plan: &VerifyPlan) -> Result<String> {
+    pub(crate) fn verify_key(&self, inputs: &Inputs, plan: &VerifyPlan) -> Result<String> {
         let subject = &inputs.subject;
         let mut tools = TreeFiles::with(&self.repo, &subject.tree, |files| {
             detect(files, &self.project).tools()

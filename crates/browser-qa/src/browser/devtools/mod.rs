@@ -20,6 +20,18 @@ use pipe::Pipe;
 /// with this process however that ends, and opens no port that another program could reach.
 const ON_PIPES: &str = r#"exec "$0" "$@" 3<&0 4>&1 </dev/null >&2"#;
 
+/// Each process that is not started saves its start-up, and a hop for every request and picture.
+const FEWER_PROCESSES: &[&str] = if cfg!(target_os = "linux") {
+    &[
+        "--in-process-gpu",
+        "--enable-features=NetworkServiceInProcess2",
+        "--disable-software-rasterizer",
+        "--disable-gpu-compositing",
+    ]
+} else {
+    &[]
+};
+
 /// A Chromium that this process started, with a profile of its own. Dropping it stops it.
 pub struct DevTools {
     name: String,
@@ -48,6 +60,7 @@ impl DevTools {
             .arg(program)
             .args(chromium::flags())
             .args(["--remote-debugging-pipe", "--no-startup-window"])
+            .args(FEWER_PROCESSES)
             .arg(format!("--user-data-dir={}", profile.path().display()));
         let (child, stdin, stdout) = scope.spawn_piped(&command, log)?;
         let pipe = Pipe::new(stdin, stdout, cancel);

@@ -52,7 +52,10 @@ impl Checkout<'_> {
     pub fn serve(&self, cancel: &Cancel) -> Result<Server> {
         let situation = self.situation()?;
         let settings = own_settings(&situation.rules);
-        let (app, needs) = served_app(settings)?;
+        let (app, needs) = match self.app(settings, &situation.subject().tree)? {
+            Some(app) => app,
+            None => only_service(settings)?,
+        };
         let inputs = self.inputs(situation.subject(), settings, EnvFiles::All)?;
         let key = digest(&(&inputs.subject.tree, &app, &needs, &inputs.files));
 
@@ -171,19 +174,16 @@ fn is_starting_or_answering(folder: &ServeFolder) -> bool {
     }
 }
 
-fn served_app(settings: &Project) -> Result<(String, Needs)> {
-    let names = || settings.services.keys();
-    let only = names().next().filter(|_| settings.services.len() == 1);
-    let app = settings
-        .qa
-        .service
-        .as_ref()
-        .or_else(|| names().find(|name| *name == "app"))
-        .or(only)
-        .ok_or_else(|| {
-            Error::input("no_app", "there is no app to serve").hint(format!(
-                r#"name it in {PROJECT_FILE}: "services": {{ "app": {{ "run": "its command" }} }}"#
-            ))
-        })?;
+fn only_service(settings: &Project) -> Result<(String, Needs)> {
+    let only = settings
+        .services
+        .keys()
+        .next()
+        .filter(|_| settings.services.len() == 1);
+    let app = only.ok_or_else(|| {
+        Error::input("no_app", "there is no app to serve").hint(format!(
+            r#"name it in {PROJECT_FILE}: "services": {{ "app": {{ "run": "its command" }} }}"#
+        ))
+    })?;
     Ok((app.clone(), Needs::of(&settings.services, &[app])?))
 }
