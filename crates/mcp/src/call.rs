@@ -35,8 +35,17 @@ pub(crate) struct Place {
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Wait {
-    /// Seconds to wait (default 45, at most 600). After that the run goes on: follow it with `run`.
+    /// Seconds to wait (default 45, at most 600). The work goes on afterwards.
     wait: Option<u64>,
+}
+
+impl Wait {
+    pub(crate) fn limit(&self) -> Result<Duration> {
+        match self.wait.unwrap_or(USUAL_WAIT) {
+            seconds @ ..=LONGEST_WAIT => Ok(Duration::from_secs(seconds)),
+            _ => Err(Error::input("usage", format!("`wait` is over the limit of {LONGEST_WAIT} seconds")).hint("wait less, and ask again")),
+        }
+    }
 }
 
 impl Call {
@@ -52,17 +61,7 @@ impl Call {
     }
 
     pub(crate) fn waiting(&self, wait: &Wait) -> Result<Waiting> {
-        match wait.wait.unwrap_or(USUAL_WAIT) {
-            seconds @ ..=LONGEST_WAIT => Ok(Waiting {
-                timeout: Some(Duration::from_secs(seconds)),
-                cancel: self.cancel.clone(),
-            }),
-            _ => Err(Error::input(
-                "usage",
-                format!("`wait` is over the limit of {LONGEST_WAIT} seconds"),
-            )
-            .hint("wait less, and ask again")),
-        }
+        Ok(Waiting { timeout: Some(wait.limit()?), cancel: self.cancel.clone() })
     }
 
     /// Starts a run, waits for it as `wait` says, and shows it.

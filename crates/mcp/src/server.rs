@@ -22,6 +22,7 @@ const INSTRUCTIONS: &str = "\
 ibni takes a change from a request to a pull request, and runs every check itself. Call `prepare`, \
 edit and commit in the path that it returns, then call `check` and `publish`, naming the task each \
 time. Every result's `next` says what to do, as an ibni command; the tool of that name does the same. \
+Follow an unfinished run with `run`. \
 Approving, waiving, accepting and merging are a person's: ask the user.";
 
 /// Serves one client until it closes standard input. `dir` is the checkout that tools work in

@@ -38,8 +38,9 @@ import { total } from "./discount.js";
 test("ten cost a tenth less", () => assert.equal(total(10), 2250));
 `,
 );
-const red = await call("verify", { task, wait });
-assert.equal(red.outcome, "failed");
+const red = await call("tests", { task, kind: "unit", wait });
+assert.deepEqual(red.cases.map((failed) => failed.outcome), ["assertion_failed"]);
+assert.ok(red.cases_passed > 0);
 assert.match((await call("log", { id: red.id })).log, /ten cost a tenth less/);
 
 write("src/discount.js", "export const total = (count) => count * (count < 10 ? 250 : 225);\n");
@@ -48,7 +49,13 @@ execFileSync("git", ["commit", "--message", "Take a tenth off ten"], { cwd: path
 assert.equal((await callTool("publish", { task })).isError, true);
 const checked = await call("check", { task, wait });
 assert.equal(checked.passed, true, JSON.stringify(checked));
+const proof = await call("prove", { task, wait });
+assert.deepEqual(proof.tests.map((test) => test.verdict), ["proven"]);
+const qa = await call("qa", { task, pages: ["/orders"], wait });
+const picture = (await callTool("screenshot", { id: qa.id })).content.find((part) => part.type === "image");
+assert.equal(atob(picture.data).slice(1, 4), "PNG");
 assert.ok(progress.some((message) => message.startsWith("verify: ")));
 
+assert.equal((await callTool("sync", { task })).isError, false);
 process.stdout.write(JSON.stringify(await call("publish", { task, summary: "A bulk discount." })));
 await client.close();

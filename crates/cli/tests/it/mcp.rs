@@ -94,7 +94,8 @@ fn no_tool_does_what_belongs_to_a_person() {
     let names: Vec<_> = tools.iter().map(|tool| text(&tool["name"])).collect();
     assert_eq!(
         names.join(" "),
-        "prepare list status done verify check publish run log cancel"
+        "prepare list status done verify tests prove qa check decline_finding publish \
+         ci_wait sync resume run log cancel screenshot open"
     );
     assert_eq!(
         client.ask("tools/call", json!({"name": "waive"}))["error"]["code"],

@@ -31,7 +31,7 @@ fn patch(call: &Call<'_>, args: &Args<'_>, patches: &[&str]) -> Result<(), Refus
         .collect();
     let given = call.args.iter().map(String::as_str).chain(call.stdin);
     let texts: Vec<&str> = given.chain(files.iter().map(|text| &**text)).collect();
-    let machine = args.value("scope") != Some("project");
+    let machine = args.value("scope").is_some_and(|scope| scope != "project");
     let mut words = texts
         .iter()
         .flat_map(|text| text.split(|c: char| !c.is_alphanumeric()));
@@ -45,7 +45,7 @@ fn patch(call: &Call<'_>, args: &Args<'_>, patches: &[&str]) -> Result<(), Refus
         .iter()
         .any(|text| text.contains(['{', '=']) && !text.starts_with("--scope"))
         && !texts.iter().any(|text| text.starts_with(UNKNOWN));
-    if args.value("scope") == Some("machine") && !in_sight {
+    if machine && !in_sight {
         return Rule::Unclear.refuse(
             "this patch cannot be seen, and could change the `approval` or `reviewer` setting",
             "Write the patch in the command itself, in a here-document",

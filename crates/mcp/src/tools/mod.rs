@@ -1,7 +1,10 @@
 //! The tools. A tool's doc comment is its description, and its fields are its arguments.
 
 mod checks;
+mod follow_up;
+mod pictures;
 mod runs;
+mod steps;
 mod tasks;
 
 use ibni_pipeline::{Error, Result};
@@ -17,11 +20,20 @@ pub(crate) const ALL: &[Listed] = &[
     listed::<tasks::Status>(),
     listed::<tasks::Done>(),
     listed::<checks::Verify>(),
+    listed::<steps::Tests>(),
+    listed::<steps::Prove>(),
+    listed::<steps::Qa>(),
     listed::<checks::Check>(),
+    listed::<steps::Decline>(),
     listed::<tasks::Publish>(),
+    listed::<follow_up::CiWait>(),
+    listed::<follow_up::Sync>(),
+    listed::<follow_up::Resume>(),
     listed::<runs::Run>(),
     listed::<runs::Log>(),
     listed::<runs::Cancel>(),
+    listed::<pictures::Screenshot>(),
+    listed::<pictures::Open>(),
 ];
 
 trait Tool: DeserializeOwned + JsonSchema {
