@@ -23,6 +23,7 @@ mod id;
 pub mod install;
 mod opencode;
 pub mod prompts;
+pub mod transcripts;
 
 pub use headless::{Answer, NoAnswer, Question};
 pub use host::{Host, installed, preferred};

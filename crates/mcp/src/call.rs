@@ -43,7 +43,11 @@ impl Wait {
     pub(crate) fn limit(&self) -> Result<Duration> {
         match self.wait.unwrap_or(USUAL_WAIT) {
             seconds @ ..=LONGEST_WAIT => Ok(Duration::from_secs(seconds)),
-            _ => Err(Error::input("usage", format!("`wait` is over the limit of {LONGEST_WAIT} seconds")).hint("wait less, and ask again")),
+            _ => Err(Error::input(
+                "usage",
+                format!("`wait` is over the limit of {LONGEST_WAIT} seconds"),
+            )
+            .hint("wait less, and ask again")),
         }
     }
 }
@@ -61,7 +65,10 @@ impl Call {
     }
 
     pub(crate) fn waiting(&self, wait: &Wait) -> Result<Waiting> {
-        Ok(Waiting { timeout: Some(wait.limit()?), cancel: self.cancel.clone() })
+        Ok(Waiting {
+            timeout: Some(wait.limit()?),
+            cancel: self.cancel.clone(),
+        })
     }
 
     /// Starts a run, waits for it as `wait` says, and shows it.

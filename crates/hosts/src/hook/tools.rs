@@ -21,7 +21,7 @@ pub enum Tool {
 }
 
 impl Tool {
-    pub(super) fn read(name: &str, input: &Value) -> Self {
+    pub(crate) fn read(name: &str, input: &Value) -> Self {
         let text = |keys: &[&str]| keys.iter().find_map(|key| input[key].as_str());
         match name.to_lowercase().as_str() {
             "bash" | "monitor" => text(&["command"]).map(|command| Self::Shell(command.to_owned())),

@@ -30,8 +30,16 @@ impl Tool for CiWait {
     const ONLY_READS: bool = true;
 
     fn call(self, call: &Call) -> Result<CallToolResult> {
-        let options = CiOptions { timeout: self.wait.limit()?, grace: GRACE, cancel: call.cancel.clone() };
-        reply::object(&call.checkout(&self.place)?.ci_wait(&options, &mut |progress| call.report(progress))?)
+        let options = CiOptions {
+            timeout: self.wait.limit()?,
+            grace: GRACE,
+            cancel: call.cancel.clone(),
+        };
+        reply::object(
+            &call
+                .checkout(&self.place)?
+                .ci_wait(&options, &mut |progress| call.report(progress))?,
+        )
     }
 }
 
@@ -63,7 +71,14 @@ impl Tool for Resume {
     const NAME: &str = "resume";
 
     fn call(self, call: &Call) -> Result<CallToolResult> {
-        let options = PrepareOptions { cancel: call.cancel.clone(), ..PrepareOptions::named("") };
-        reply::object(&call.checkout(&self.place)?.resume(&self.url, &options, &mut |progress| call.report(progress))?)
+        let options = PrepareOptions {
+            cancel: call.cancel.clone(),
+            ..PrepareOptions::named("")
+        };
+        reply::object(&call.checkout(&self.place)?.resume(
+            &self.url,
+            &options,
+            &mut |progress| call.report(progress),
+        )?)
     }
 }

@@ -34,20 +34,50 @@ impl Tool for Screenshot {
 
     fn call(self, call: &Call) -> Result<CallToolResult> {
         let mut report = call.ibni.run(&self.id.into())?.report;
-        let mut views: Vec<Picture> = serde_json::from_value(report.remove("screenshots").unwrap_or(json!([])))?;
+        let mut views: Vec<Picture> =
+            serde_json::from_value(report.remove("screenshots").unwrap_or(json!([])))?;
         views.retain(|view| self.page.as_ref().is_none_or(|page| *page == view.page));
         views.sort_by_key(|view| view.changes.is_empty() && view.before.is_some());
-        let pictures: Vec<_> = views.iter().flat_map(|view| [&view.path].into_iter().chain(&view.slices).map(move |file| (view, file))).collect();
+        let pictures: Vec<_> = views
+            .iter()
+            .flat_map(|view| {
+                [&view.path]
+                    .into_iter()
+                    .chain(&view.slices)
+                    .map(move |file| (view, file))
+            })
+            .collect();
         let folder = report.get("pictures").and_then(|folder| folder.as_str());
         let Some(folder) = folder.filter(|_| self.skip < pictures.len()) else {
-            return Err(Error::input("no_screenshot", "that run has no such screenshot").hint("name a finished qa run, and one of its pages"));
+            return Err(
+                Error::input("no_screenshot", "that run has no such screenshot")
+                    .hint("name a finished qa run, and one of its pages"),
+            );
         };
         let mut content = Vec::new();
-        for (index, (view, file)) in pictures.iter().enumerate().skip(self.skip).take(PICTURES_AT_ONCE) {
-            let state = view.state.as_ref().map(|state| format!(" ({state})")).unwrap_or_default();
-            let caption = format!("{} of {}: {}{state}, {} px wide", index + 1, pictures.len(), view.page, view.measured.0);
+        for (index, (view, file)) in pictures
+            .iter()
+            .enumerate()
+            .skip(self.skip)
+            .take(PICTURES_AT_ONCE)
+        {
+            let state = view
+                .state
+                .as_ref()
+                .map(|state| format!(" ({state})"))
+                .unwrap_or_default();
+            let caption = format!(
+                "{} of {}: {}{state}, {} px wide",
+                index + 1,
+                pictures.len(),
+                view.page,
+                view.measured.0
+            );
             let png = fs_err::read(Path::new(folder).join(file))?;
-            content.extend([ContentBlock::text(caption), ContentBlock::image(BASE64_STANDARD.encode(png), "image/png")]);
+            content.extend([
+                ContentBlock::text(caption),
+                ContentBlock::image(BASE64_STANDARD.encode(png), "image/png"),
+            ]);
         }
         Ok(CallToolResult::success(content))
     }
@@ -66,7 +96,9 @@ impl Tool for Open {
 
     fn call(self, call: &Call) -> Result<CallToolResult> {
         let run = self.id.map(|id| call.ibni.run(&id.into())).transpose()?;
-        let page = run.map(|view| format!("runs/{}", view.run.id)).unwrap_or_default();
+        let page = run
+            .map(|view| format!("runs/{}", view.run.id))
+            .unwrap_or_default();
         reply::object(&json!({ "url": call.ibni.open_viewer()?.url(&page) }))
     }
 }

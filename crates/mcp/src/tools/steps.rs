@@ -46,8 +46,14 @@ impl Tool for Tests {
             Suite::Integration => Kind::Integration,
             Suite::Playwright => Kind::Playwright,
         };
-        let options = TestOptions { kind, files: self.files, changed: self.changed };
-        call.follow(&self.wait, || call.checkout(&self.place)?.run_tests(&options))
+        let options = TestOptions {
+            kind,
+            files: self.files,
+            changed: self.changed,
+        };
+        call.follow(&self.wait, || {
+            call.checkout(&self.place)?.run_tests(&options)
+        })
     }
 }
 
@@ -78,8 +84,15 @@ impl Tool for Prove {
 
     fn call(self, call: &Call) -> Result<CallToolResult> {
         let options = ProveOptions {
-            breaks: (1..).map(|number| format!("break {number}")).zip(self.breaks).collect(),
-            unproven: self.unproven.into_iter().map(|unproven| (unproven.test, unproven.why)).collect(),
+            breaks: (1..)
+                .map(|number| format!("break {number}"))
+                .zip(self.breaks)
+                .collect(),
+            unproven: self
+                .unproven
+                .into_iter()
+                .map(|unproven| (unproven.test, unproven.why))
+                .collect(),
             ..ProveOptions::default()
         };
         call.follow(&self.wait, || call.checkout(&self.place)?.prove(&options))
@@ -106,7 +119,10 @@ impl Tool for Qa {
     const NAME: &str = "qa";
 
     fn call(self, call: &Call) -> Result<CallToolResult> {
-        let options = QaOptions { pages: self.pages, ..QaOptions::default() };
+        let options = QaOptions {
+            pages: self.pages,
+            ..QaOptions::default()
+        };
         call.follow(&self.wait, || match self.urls.is_empty() {
             true => call.checkout(&self.place)?.qa(&options),
             false => call.ibni.qa_of(&self.urls, &options),
@@ -130,6 +146,9 @@ impl Tool for Decline {
     const NAME: &str = "decline_finding";
 
     fn call(self, call: &Call) -> Result<CallToolResult> {
-        crate::reply::run(call.checkout(&self.place)?.decline_finding(&self.id, &self.why)?)
+        crate::reply::run(
+            call.checkout(&self.place)?
+                .decline_finding(&self.id, &self.why)?,
+        )
     }
 }

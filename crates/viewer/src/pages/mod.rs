@@ -5,6 +5,7 @@ pub(crate) mod compare;
 pub(crate) mod log;
 pub(crate) mod machine;
 pub(crate) mod overview;
+pub(crate) mod retro;
 pub(crate) mod run;
 pub(crate) mod settings;
 pub(crate) mod source;

@@ -1,0 +1,4 @@
+//! Records with known answers, and intervals checked against simulation.
+
+mod intervals;
+mod measures;
