@@ -68,7 +68,10 @@ impl<'a> Args<'a> {
             if word == "--" {
                 return (rest, true);
             }
-            let Some(flags) = word.strip_prefix('-').filter(|flags| !flags.is_empty()) else {
+            let Some(flags) = word
+                .strip_prefix('-')
+                .filter(|flags| flags.starts_with(|c: char| !c.is_whitespace()))
+            else {
                 break;
             };
             words = rest;

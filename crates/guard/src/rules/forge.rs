@@ -40,7 +40,7 @@ impl Rules<'_> {
             "wget" => ("method header O", CURL_BODY),
             "http" | "https" | "xh" => ("a auth", "raw"),
             _ => (
-                "X method H header R repo hostname q jq t template",
+                "X method H header R repo hostname q jq t template b body subject m message",
                 API_BODY,
             ),
         };

@@ -8,7 +8,7 @@ const ACTS: &str = "approve reject waive accept request-changes";
 const SETTINGS: &str = "approval reviewer";
 
 pub(super) fn judge(call: &Call<'_>) -> Result<(), Refusal> {
-    let args = Args::read(call.args, "path task scope");
+    let args = Args::read(call.args, "path task scope why comment");
     match args.operands[..] {
         _ if args.has("h help") => Ok(()),
         [act, ..] if among(act, ACTS) => Rule::PersonsAct.refuse(
