@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::suites::Covering;
 use crate::situation::Situation;
-use crate::tree_files::TreeFiles;
 use crate::{Checkout, Result};
+use ibni_worktree::TreeFiles;
 
 /// The starts of the names of files that say what a project depends on and how it is built.
 const MANIFESTS: &[&str] = &[

@@ -11,8 +11,8 @@ use serde_json::Value;
 
 use super::SERVE_FILES;
 use crate::suites::Needs;
-use crate::tree_files::TreeFiles;
 use crate::{Checkout, Error, Result};
+use ibni_worktree::TreeFiles;
 
 /// The service that is taken for the app where settings name none.
 const DEFAULT_SERVICE: &str = "app";
