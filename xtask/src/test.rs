@@ -6,15 +6,45 @@ use std::process::Command;
 use anyhow::Result;
 
 use crate::layers;
-use crate::project::{command, read, root, run};
+use crate::project::{command, read, run};
 use crate::tools::{BASIC, Source, Tool, Tools};
 
 /// What the suites marked `full` need.
 const FULL: &[Tool] = &[
     ("git-lfs", Source::System("git-lfs", "git-lfs")),
-    ("pnpm", Source::Npm("pnpm")),
+    ("python3", Source::System("python3 python3-venv", "python")),
+    (
+        "firefox firefox-esr",
+        Source::System("firefox-esr", "firefox"),
+    ),
+    ("chromium", Source::System("chromium", "chromium")),
+    ("bun", Source::Npm("bun@1")),
+    ("jest", Source::Npm("jest@30")),
+    ("playwright", Source::Npm("@playwright/test@1")),
+    ("pnpm", Source::Npm("pnpm@12")),
+    ("vitest", Source::Npm("vitest@4")),
+    ("vite", Source::Npm("vite")),
+    ("yarn", Source::Npm("yarn@1")),
+    ("poetry", Source::PyPi("poetry")),
+    ("pytest", Source::PyPi("pytest")),
     ("uv", Source::PyPi("uv")),
-    ("go", Source::CondaForge("go")),
+    ("actionlint", Source::CondaForge("actionlint")),
+    ("cargo-nextest", Source::CondaForge("cargo-nextest")),
+    ("docker-compose", Source::CondaForge("docker-compose")),
+    ("geckodriver", Source::CondaForge("geckodriver")),
+    ("gitea", Source::CondaForge("gitea")),
+    ("go", Source::CondaForge("go-nocgo")),
+    ("initdb", Source::CondaForge("postgresql")),
+];
+
+/// Packages that those suites find through a variable. A host must never be taken from `PATH`.
+const PACKAGES: &[(&str, &str, &str)] = &[
+    (
+        "IBNI_TEST_HOSTS",
+        "hosts",
+        "@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 opencode-ai@1.19.5 @opencode-ai/plugin@1.19.6",
+    ),
+    ("IBNI_TEST_MCP", "mcp", "@modelcontextprotocol/client@2.6.0"),
 ];
 
 #[derive(clap::Args)]
@@ -30,10 +60,8 @@ pub(crate) struct Options {
 fn run_lints() -> Result<()> {
     run(&mut command("cargo fmt --all --check"))?;
     layers::check()?;
-    if root().join("package.json").exists() {
-        run(&mut command("npm ci --no-audit --no-fund"))?;
-        run(&mut command("npm run --silent lint"))?;
-    }
+    run(&mut command("npm ci --no-audit --no-fund"))?;
+    run(&mut command("npm run --silent lint"))?;
     run(&mut command(
         "cargo clippy --locked --workspace --all-targets -- --deny warnings",
     ))?;
@@ -57,6 +85,9 @@ pub(crate) fn all(options: &Options) -> Result<()> {
     tests.env("PATH", tools.path());
     if options.full {
         tests.arg("--include-ignored");
+        for (variable, name, packages) in PACKAGES {
+            tests.env(variable, tools.npm_prefix(name, packages)?);
+        }
     }
     if !options.engine {
         tests.args(["--skip", "engine::"]);

@@ -1,10 +1,11 @@
 //! Where ibni keeps its state.
 
-use std::fs::DirBuilder;
-use std::os::unix::fs::DirBuilderExt;
+use std::fs::{DirBuilder, File, Permissions};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use ibni_process::Env;
+use ibni_runs::STORE_FILE;
 use ibni_settings::MACHINE_FILE;
 use serde::{Deserialize, Serialize};
 
@@ -58,19 +59,41 @@ impl Home {
 
     /// Makes the state folder, private to the user, and resolves links in its path.
     pub(crate) fn establish(self) -> Result<Self> {
-        DirBuilder::new()
-            .recursive(true)
-            .mode(0o700)
-            .create(&self.state)
-            .map_err(|error| {
+        if !self.state.join(STORE_FILE).exists() {
+            make_private(&self.state).map_err(|error| {
                 Error::environment(
                     "no_home",
-                    format!("cannot make {}: {error}", self.state.display()),
+                    format!("cannot use {}: {error}", self.state.display()),
                 )
                 .hint("set IBNI_HOME to a folder that you can write to, on a disk with room")
             })?;
-        let state = fs_err::canonicalize(&self.state)?;
-        fs_err::set_permissions(&state, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
-        Ok(Self { state, ..self })
+        }
+        Ok(Self {
+            state: fs_err::canonicalize(&self.state)?,
+            ..self
+        })
     }
+}
+
+/// A folder that has other uses keeps its permissions, so what ibni puts there has its own.
+fn make_private(state: &Path) -> std::io::Result<()> {
+    std::fs::create_dir_all(state)?;
+    if std::fs::read_dir(state)?
+        .flatten()
+        .all(|entry| entry.file_name() == MACHINE_FILE)
+    {
+        std::fs::set_permissions(state, Permissions::from_mode(0o700))?;
+    }
+    for folder in ["repositories", "runs", "scopes", "viewer"] {
+        DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(state.join(folder))?;
+    }
+    File::options()
+        .create(true)
+        .append(true)
+        .mode(0o600)
+        .open(state.join(STORE_FILE))
+        .map(drop)
 }

@@ -32,7 +32,13 @@ impl Ibni {
     /// [`Ibni::with_worker`] names a program for them.
     pub fn open(home: Home, env: Env) -> Result<Self> {
         let home = home.establish()?;
-        let runs = Runs::open(&home.state)?;
+        let runs = Runs::open(&home.state).map_err(|error| match crate::Error::from(error) {
+            unexplained @ crate::Error { hint: None, .. } => unexplained.hint(format!(
+                "check that you can write to {}. If an agent's sandbox is in the way, run `ibni install`, and run ibni with no pipe or here-document",
+                home.state.display()
+            )),
+            error => error,
+        })?;
         ibni_services::sweep_abandoned(runs.scope_ledger(), &env)
             .map_err(|error| crate::Error::environment("services", error))?;
         Ok(Self {

@@ -49,6 +49,9 @@ pub use job::{Job, JobError, Site, Verdict};
 pub use request::{Admission, Claim, Sharing};
 pub use watch::Watch;
 
+/// The store's name in the state folder.
+pub const STORE_FILE: &str = "store.db";
+
 /// Why a run could not be requested, carried out or read.
 #[derive(Debug, thiserror::Error)]
 pub enum RunsError {
@@ -85,7 +88,7 @@ impl Runs {
         fs_err::create_dir_all(state.join("runs"))?;
         let runs = Self {
             state: state.to_owned(),
-            store: SqliteStore::open(&state.join("store.db"))?,
+            store: SqliteStore::open(&state.join(STORE_FILE))?,
         };
         runs.recover()?;
         Ok(runs)

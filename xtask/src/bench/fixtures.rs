@@ -1,5 +1,7 @@
 //! Generated projects of a chosen size.
 
+use anyhow::{Context, Result};
+use ibni_evidence::{Run, RunQuery, SqliteStore, Store};
 use ibni_testkit::Folder;
 
 /// Writes `count` small TypeScript modules below `src`, fifty to a folder.
@@ -16,4 +18,23 @@ pub(super) fn typescript_modules(project: &Folder, count: usize) {
 pub(super) fn push_all(project: &Folder) {
     project.commit("Grow");
     project.sh("git repack -adq && git push --quiet origin main");
+}
+
+/// Adds earlier runs of this task, each on a tree of its own.
+pub(super) fn fill_store(task: &Folder, count: usize) -> Result<()> {
+    let store = SqliteStore::open(&task.world().path("state/store.db"))?;
+    let model = store
+        .runs(&RunQuery::default())?
+        .pop()
+        .context("verify left no run")?;
+    for n in 0..count {
+        let mut run = Run {
+            id: format!("r{n}").into(),
+            key: Some(n.to_string()),
+            ..model.clone()
+        };
+        run.subject.tree = format!("{n:040}").into();
+        store.save(&run)?;
+    }
+    Ok(())
 }

@@ -2,12 +2,11 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result};
-use ibni_evidence::{Run, RunQuery, SqliteStore, Store};
+use anyhow::Result;
 use ibni_testkit::Folder;
 
 use super::Bench;
-use super::fixtures::{push_all, typescript_modules};
+use super::fixtures::{fill_store, push_all, typescript_modules};
 use super::timing::{Target, race, report, time};
 
 pub(super) fn run(bench: &Bench) -> Result<()> {
@@ -72,25 +71,6 @@ fn overhead(bench: &Bench, files: usize) -> Result<()> {
         ("`git status`", git),
         Target::Within(4.0, 50),
     );
-    Ok(())
-}
-
-/// Adds earlier runs of this task, each on a tree of its own.
-fn fill_store(task: &Folder, count: usize) -> Result<()> {
-    let store = SqliteStore::open(&task.world().path("state/store.db"))?;
-    let model = store
-        .runs(&RunQuery::default())?
-        .pop()
-        .context("verify left no run")?;
-    for n in 0..count {
-        let mut run = Run {
-            id: format!("r{n}").into(),
-            key: Some(n.to_string()),
-            ..model.clone()
-        };
-        run.subject.tree = format!("{n:040}").into();
-        store.save(&run)?;
-    }
     Ok(())
 }
 

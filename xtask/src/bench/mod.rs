@@ -8,6 +8,7 @@ mod prove;
 mod qa;
 mod suites;
 mod timing;
+mod viewer;
 mod worktree;
 
 use std::path::PathBuf;
@@ -28,6 +29,7 @@ const SECTIONS: &[Section] = &[
     ("prove", prove::run),
     ("qa", qa::run),
     ("check", check::run),
+    ("viewer", viewer::run),
     ("hook", hook::run),
 ];
 

@@ -78,3 +78,16 @@ fn other_peoples_text_cannot_drive_the_terminal() {
         .exits(1)
         .never_says("\u{1b}]");
 }
+
+#[test]
+fn state_is_private_but_a_folder_with_other_uses_keeps_its_permissions() {
+    let shop = shop(PRICE_CHECK);
+    let shared = shop.world().folder("shared");
+    shared.write("other.txt", "").sh("chmod 755 .");
+    shop.with_var("IBNI_HOME", shared.path())
+        .ibni(&["verify"])
+        .success();
+    shop.ibni(&["verify"]).success();
+    let modes = shared.sh("ls -ld . ../state runs store.db | cut -c1-10");
+    assert_eq!(modes, "drwxr-xr-x\ndrwx------\ndrwx------\n-rw-------");
+}

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use ibni_evidence::case::Case;
-use ibni_evidence::{Acceptance, Freshness, Run, RunId, State, Store, Subject};
+use ibni_evidence::{Acceptance, Freshness, Outcome, Run, RunId, State, Store, Subject};
 use ibni_process::{plain, tail};
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -148,9 +148,14 @@ impl Checkout<'_> {
     pub(crate) fn view(&self, run: Run, situation: &Situation) -> Result<RunView> {
         let view = self.ibni.view_against(run, Some(situation.subject()))?;
         let status = self.status_of(&self.refreshed(situation.clone())?)?;
+        let is_red_test = view.cases.is_some() && view.run.outcome == Some(Outcome::Failed);
+        let next = match is_red_test && view.freshness == Freshness::Fresh {
+            true => "make these tests pass without weakening them, then `ibni check`".into(),
+            false => status.next,
+        };
         Ok(RunView {
             notes: status.notes,
-            next: view.next.or(Some(status.next)),
+            next: view.next.or(Some(next)),
             ..view
         })
     }

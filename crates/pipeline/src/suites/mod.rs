@@ -9,7 +9,6 @@ mod serve;
 use std::collections::BTreeMap;
 
 use ibni_evidence::{Kind, Run, TreeId};
-use ibni_process::MARKER_VARIABLES;
 use ibni_runs::Sharing;
 use ibni_services::Mode;
 use ibni_settings::{PROJECT_FILE, Project};
@@ -215,7 +214,7 @@ impl Checkout<'_> {
                 &recipe,
                 &files,
                 &inputs.files,
-                self.variables_that_matter(),
+                self.variables_that_matter(&inputs),
             ))),
             whole: files.is_empty() && !departs,
             command: Some(
@@ -236,19 +235,6 @@ impl Checkout<'_> {
                 files,
             },
         )
-    }
-
-    fn variables_that_matter(&self) -> Vec<[String; 2]> {
-        let all = self
-            .ibni
-            .env
-            .iter()
-            .map(|(name, value)| [name, value].map(|text| text.to_string_lossy().into_owned()));
-        all.filter(|[name, _]| {
-            !["_", "OLDPWD", "PWD", "SHLVL"].contains(&name.as_str())
-                && !MARKER_VARIABLES.contains(&name.as_str())
-        })
-        .collect()
     }
 }
 

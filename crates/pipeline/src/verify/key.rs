@@ -62,6 +62,20 @@ fn is_incidental(name: &str) -> bool {
 }
 
 impl Checkout<'_> {
+    /// The environment, less what differs between two callers who are asking for the same thing.
+    pub(crate) fn variables_that_matter(&self, inputs: &Inputs) -> Vec<(String, String)> {
+        let root = self.repo.root().to_string_lossy();
+        (self.ibni.env.iter())
+            .map(|(name, value)| {
+                (
+                    name.to_string_lossy().into_owned(),
+                    value.to_string_lossy().replace(&*root, "<checkout>"),
+                )
+            })
+            .filter(|(name, _)| !is_incidental(name) && !inputs.ports.contains_key(name))
+            .collect()
+    }
+
     /// The install needs no part of its own: the tree, `setup` and the tools decide it.
     pub(crate) fn verify_key(&self, inputs: &Inputs, plan: &VerifyPlan) -> Result<String> {
         let subject = &inputs.subject;
@@ -73,16 +87,7 @@ impl Checkout<'_> {
             self.ibni.env.get(name).map(ToOwned::to_owned)
         });
 
-        let root = self.repo.root().to_string_lossy();
-        let vars: Vec<_> = (self.ibni.env.iter())
-            .map(|(name, value)| {
-                (
-                    name.to_string_lossy(),
-                    value.to_string_lossy().replace(&*root, "<checkout>"),
-                )
-            })
-            .filter(|(name, _)| !is_incidental(name) && !inputs.ports.contains_key(&**name))
-            .collect();
+        let vars = self.variables_that_matter(inputs);
         Ok(digest(&(
             &subject.tree,
             &subject.base,

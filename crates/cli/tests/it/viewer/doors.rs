@@ -102,7 +102,7 @@ fn a_link_alone_cannot_act_and_a_pairing_code_works_once() {
     assert_eq!(status_of(&pair()), 403);
     assert_eq!(
         task.sh(&format!(
-            "grep -rl {secret} $IBNI_HOME; find $IBNI_HOME -name '*{secret}*'"
+            "grep -rl {secret} $IBNI_HOME || true; find $IBNI_HOME -name '*{secret}*'"
         )),
         ""
     );
