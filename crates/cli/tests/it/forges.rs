@@ -4,7 +4,7 @@ use ibni_testforge::{Fake, Fault, Gitea, Reply, TOKEN};
 use ibni_testkit::{Folder, World};
 use serde_json::{Value, json};
 
-use crate::support::{Ibni, PRICE_CHECK, shop, text, world};
+use crate::support::{IBNI, Ibni, PRICE_CHECK, shop, text, world};
 
 /// A project whose git is a local folder and whose forge is a fake.
 fn on_fake(fake: &Fake, settings: Value) -> Folder {
@@ -38,7 +38,7 @@ fn on_github() -> (Fake, Folder) {
 fn change(task: &Folder, price: &str) -> String {
     let commit = task
         .write("price.txt", format!("{price}\n"))
-        .commit(&format!("Charge {price}"));
+        .commit(&format!("Charge {price}\n\nSigned-off-by: Test"));
     task.ibni(&["check"]).success();
     commit
 }
@@ -103,7 +103,8 @@ fn with_no_token_nothing_is_pushed_unless_that_is_all_that_is_wanted() {
     assert_eq!(task.pushed("agent/price"), None);
     task.ibni(&["publish", "--no-pr"])
         .success()
-        .says("**verify**");
+        .says("> Charge 300\n")
+        .never_says("Signed-off");
     assert_eq!(task.pushed("agent/price"), Some(commit));
 }
 
@@ -370,6 +371,14 @@ fn on_gitea_from_a_draft_through_review_to_the_sweep() {
     shop.squash("shop/desk", 1);
     task.ibni(&["check"]).success();
     task.ibni(&["publish"]).exits(1).says("already merged");
+    desk.sh(
+        "git pull -q && echo 320 >price.txt && git commit -qa --amend --no-edit && git push -qf",
+    );
+    assert_eq!(
+        desk.with_var("GITEA_TOKEN", "").json(&["sweep"], 0)["removed"],
+        json!([])
+    );
+    assert_eq!(desk.json(&["sweep"], 0)["removed"][0]["task"], "price");
 }
 
 #[test]
@@ -400,4 +409,95 @@ fn on_gitea_a_fork_pushes_to_itself_and_asks_upstream() {
         (Some(commit), None)
     );
     assert_eq!(fork.json(&["prepare", "--pr", &url], 0)["task"], "price");
+}
+
+fn shipped(file: &str) -> String {
+    std::fs::read_to_string(format!("{}/../../ci/{file}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+/// A runner's checkout of a published pull request, whose new test can only be declared unproven.
+fn runner(fake: &Fake, kind: &str) -> (Folder, String) {
+    let desk = on_fake(fake, json!({"verify": "node --test", "forge": kind}));
+    let task = desk.task("price");
+    task.write("sum.test.js", "const { test } = require('node:test');\ntest('adds', () => require('node:assert').equal(1 + 1, 2));\n").commit("Add a test");
+    task.ibni(&["prove", "--unproven", "adds", "--why", "It pins arithmetic"])
+        .success();
+    task.ibni(&["check"]).success();
+    let url = text(&task.json(&["publish"], 0)["url"]);
+    let world = desk.world();
+    world.folder("").sh(&format!(
+        "git clone -q {} runner && git -C runner checkout -q --detach origin/agent/price",
+        fake.remote()
+    ));
+    let bin = std::path::Path::new(IBNI).parent().unwrap().display();
+    world
+        .folder("runner-state")
+        .write("settings.json", r#"{"spares": 0}"#);
+    let runner = world
+        .folder("runner")
+        .with_var("IBNI_HOME", world.path("runner-state"));
+    (
+        runner.with_var("PATH", format!("{bin}:{}", std::env::var("PATH").unwrap())),
+        url,
+    )
+}
+
+fn lines_after(text: &str, prefix: &str) -> String {
+    let lines = text.lines().filter_map(|line| line.strip_prefix(prefix));
+    lines
+        .filter(|line| *line != "|" && !line.starts_with("if:"))
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+#[test]
+fn the_action_checks_again_with_what_was_declared() {
+    let fake = Fake::github();
+    let (runner, url) = runner(&fake, "github");
+    let temp = runner.world().folder("temp");
+    let runner = runner
+        .with_var("RUNNER_TEMP", temp.path())
+        .with_var("GITHUB_STEP_SUMMARY", temp.path().join("summary.md"));
+    let runner = runner
+        .with_var("PULL_REQUEST", url)
+        .with_var("GITHUB_BASE_REF", "main");
+    runner
+        .ibni(&["ci", "check", "--base", "origin/main"])
+        .exits(1);
+    runner.sh(&lines_after(&shipped("github/action.yml"), "      run: "));
+    let summary = temp.read("summary.md");
+    assert!(
+        summary.contains("✅ **prove**")
+            && summary.contains("is declared unproven: It pins arithmetic"),
+        "{summary}"
+    );
+    assert!(!summary.contains("**review**"));
+}
+
+#[test]
+fn the_gitlab_job_does_the_same() {
+    let fake = Fake::gitlab();
+    let (runner, _) = runner(&fake, "gitlab");
+    let runner = runner
+        .with_var(
+            "CI_MERGE_REQUEST_PROJECT_URL",
+            fake.remote().trim_end_matches(".git"),
+        )
+        .with_var("CI_MERGE_REQUEST_IID", "1");
+    let runner = runner
+        .with_var("CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "main")
+        .with_var("TMPDIR", runner.world().folder("temp").path());
+    runner.sh(&lines_after(&shipped("gitlab/ibni.yml"), "    - "));
+    assert!(runner.read("ibni.md").contains("is declared unproven"));
+}
+
+#[test]
+#[ignore = "full: needs actionlint"]
+fn the_workflow_passes_actionlint() {
+    let (workflow, action) = (shipped("github/workflow.yml"), shipped("github/action.yml"));
+    let files = [
+        (".github/workflows/ibni.yml", &*workflow),
+        ("ci/github/action.yml", &*action),
+    ];
+    World::new().repository("user", &files).sh("actionlint");
 }

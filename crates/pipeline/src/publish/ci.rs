@@ -2,17 +2,20 @@
 
 use std::time::Duration;
 
-use ibni_evidence::{CommitId, Kind, Outcome, Run, Store};
+use ibni_evidence::{CommitId, Entry, Kind, Outcome, Run, Step, Store};
 use ibni_process::Cancel;
 use ibni_publish::forge::{CheckState, Patience};
-use ibni_publish::{Ci, CiReport, Waiting};
+use ibni_publish::{Ci, CiReport, CiState, Declared, Description, Record, Summary, Waiting};
 use serde::Serialize;
 
 use super::route::{no_forge, pull_number};
+use crate::check::{CheckEvent, CheckOptions, Checked};
 use crate::situation::Situation;
 use crate::{Checkout, Error, Result};
 
 const INTERVAL: Duration = Duration::from_secs(3);
+/// The steps that need no person, model or task.
+const REPEATABLE: [Step; 4] = [Step::Verify, Step::Tests, Step::Prove, Step::Qa];
 
 /// How to wait for CI.
 #[derive(Clone, Debug)]
@@ -35,6 +38,16 @@ pub struct CiView {
     /// The verdict and the checks.
     #[serde(flatten)]
     pub report: CiReport,
+}
+
+/// A check on a team's own runner.
+#[derive(Clone, Debug, Serialize)]
+pub struct CheckedInCi {
+    /// The outcome.
+    #[serde(flatten)]
+    pub checked: Checked,
+    /// The evidence, as Markdown for the job's summary.
+    pub body: String,
 }
 
 impl Checkout<'_> {
@@ -80,6 +93,13 @@ impl Checkout<'_> {
                 ));
             },
         )?;
+        let ended = Entry::CiEnded {
+            commit: published.commit.clone(),
+            green: report.state == CiState::Green,
+        };
+        if matches!(report.state, CiState::Green | CiState::Failed) && !journal.0.contains(&ended) {
+            self.record(&ended)?;
+        }
         Ok(CiView {
             commit: published.commit.clone(),
             url: published.url.clone(),
@@ -120,5 +140,52 @@ impl Checkout<'_> {
         cited.cleanup.state = ibni_evidence::CleanupState::Done;
         cited.finish(Outcome::Passed);
         Some(cited)
+    }
+
+    /// What a pull request's author declared to `prove`.
+    pub fn declared_in(&self, url: &str) -> Result<Declared> {
+        let (_, _, pull) = self.pull_at(url)?;
+        Ok(Record::of(&pull.body).unwrap_or_default().declared)
+    }
+
+    /// Runs verify, tests, prove and qa, as far as the change needs them, and writes their evidence.
+    pub fn check_in_ci(
+        &self,
+        declared: &Declared,
+        waiting: &crate::runs::Waiting,
+        on_event: &mut dyn FnMut(CheckEvent<'_>),
+    ) -> Result<CheckedInCi> {
+        let situation = self.situation()?;
+        if *declared != Declared::default() && !situation.gate().steps[&Step::Prove].state.is_met()
+        {
+            let run = self.start_prove(&situation, &Default::default(), declared.clone())?;
+            self.ibni.wait(&run.id, waiting, &mut |progress| {
+                on_event(CheckEvent::Progress(Step::Prove, progress))
+            })?;
+        }
+        let checked = self.check(
+            &CheckOptions {
+                only: REPEATABLE.into(),
+            },
+            waiting,
+            on_event,
+        )?;
+        let situation = self.situation()?;
+        let mut gate = situation.gate();
+        gate.steps.retain(|step, _| REPEATABLE.contains(step));
+        let description = Description {
+            title: "",
+            summary: &Summary::default(),
+            commit: &self.repo.resolve("HEAD")?,
+            reports: &self.reports(&gate, &situation.facts)?.0,
+            gate: &gate,
+            facts: &situation.facts,
+            template: None,
+            redactor: &self.for_strangers(self.secrets()?.redactor),
+        };
+        Ok(CheckedInCi {
+            checked,
+            body: description.evidence(),
+        })
     }
 }

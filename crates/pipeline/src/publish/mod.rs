@@ -8,7 +8,7 @@ mod route;
 mod sync;
 mod words;
 
-pub use ci::{CiOptions, CiView};
+pub use ci::{CheckedInCi, CiOptions, CiView};
 use ibni_evidence::gate::Readiness;
 use ibni_evidence::{CommitId, Concern, Entry, Publication};
 use ibni_git::Target;

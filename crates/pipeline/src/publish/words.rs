@@ -66,7 +66,7 @@ impl Checkout<'_> {
             .join(digest(&(self.work(), branch)))
     }
 
-    /// The message of the newest commit that is no merge.
+    /// The message of the newest commit that is no merge, without its trailers.
     fn last_message(&self) -> Result<Words> {
         let log = [
             "log",
@@ -74,13 +74,19 @@ impl Checkout<'_> {
             "--first-parent",
             "--no-merges",
             "--no-show-signature",
-            "--format=%s%n%b",
         ];
-        let message = self.repo.git(log).text()?;
-        let (subject, body) = message.split_once('\n').unwrap_or((&message, &message));
+        let parts = self
+            .repo
+            .git(log)
+            .arg("--format=%s%x00%b%x00%(trailers)")
+            .text()?;
+        let mut parts = parts.split('\0').map(str::trim);
+        let [subject, body, trailers] = [(); 3].map(|()| parts.next().unwrap_or_default());
+        let body = body.strip_suffix(trailers).unwrap_or(body);
+        let summary = if body.is_empty() { subject } else { body };
         Ok(Words {
             title: subject.to_owned(),
-            summary: body.to_owned(),
+            summary: summary.to_owned(),
         })
     }
 }

@@ -31,7 +31,7 @@ pub enum ForgeError {
         seconds: u64,
     },
     /// No whole answer came.
-    #[error("{request} got no answer: {cause}; check the network and try again")]
+    #[error("{request} got no answer: {cause}; {}", way_through(cause))]
     Unreachable {
         /// The method and address.
         request: String,
@@ -62,6 +62,13 @@ impl ForgeError {
 
     pub(crate) fn has_status(&self, wanted: &[u16]) -> bool {
         matches!(self, Self::Refused { status, .. } if wanted.contains(status))
+    }
+}
+
+fn way_through(cause: &str) -> &'static str {
+    match cause.contains("certificate") {
+        true => "add the forge's authority to the system's certificates",
+        false => "check the network and try again",
     }
 }
 

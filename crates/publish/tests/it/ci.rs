@@ -1,12 +1,12 @@
 use std::time::Duration;
 
 use ibni_process::{Cancel, Redactor};
-use ibni_publish::forge::Forge;
+use ibni_publish::forge::{Forge, ForgeKind};
 use ibni_publish::{Ci, CiReport, CiState, Waiting};
 use ibni_testforge::{Fake, Reply, Server};
 use serde_json::{Value, json};
 
-use crate::support::{COMMIT, github, gitlab};
+use crate::support::{COMMIT, connection, github, gitlab, open};
 
 fn with_ci<T>(forge: &dyn Forge, ask: impl FnOnce(Ci<'_>) -> T) -> T {
     ask(Ci {
@@ -263,5 +263,30 @@ fn gitlab_is_judged_by_its_newest_pipelines() {
     assert_eq!(
         report(&*forge).checks[0].log_tail.as_deref(),
         Some("expected 275")
+    );
+}
+
+#[test]
+fn a_gitea_status_leads_to_its_jobs_log() {
+    let page = |run: &str| format!("/shop/desk/actions/runs/{run}/jobs/0");
+    let server = Server::start(move |request| match request.path.rsplit('/').next() {
+        Some("statuses") => Reply::new(
+            200,
+            json!([{"id": 1, "context": "CI / test (push)", "status": "failure", "description": "", "target_url": page("2")}]),
+        ),
+        Some("jobs") => {
+            let run = request.query.get("page").map_or("1", |number| number);
+            let job = json!({"id": run.parse::<u64>().unwrap(), "html_url": request.origin() + &page(run)});
+            Reply::new(200, json!({"total_count": 2, "jobs": [job]}))
+        }
+        _ => Reply::new(200, &request.path),
+    });
+    let report = report(&*open(connection(ForgeKind::Gitea, &server)));
+    assert!(
+        report.checks[0]
+            .log_tail
+            .as_ref()
+            .unwrap()
+            .ends_with("/actions/jobs/2/logs")
     );
 }

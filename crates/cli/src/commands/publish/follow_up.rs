@@ -1,14 +1,16 @@
 //! `sync`, `ci` and `prepare --pr`: what follows a publish.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Subcommand;
-use ibni_pipeline::Result;
 use ibni_pipeline::publish::{CheckState, CiOptions, CiState, Comment, Reported};
 use ibni_pipeline::tasks::PrepareOptions;
+use ibni_pipeline::{Error, Result};
 
+use crate::commands::gate::{check_progress, write_checked};
 use crate::commands::tasks::write_prepared;
-use crate::context::{Context, WaitLimit};
+use crate::context::{Context, WaitLimit, read_input};
 use crate::reply::{FAILED, Reply, STILL_RUNNING};
 use crate::terminal::Ticker;
 use crate::text::{Text, Tone};
@@ -29,12 +31,41 @@ pub(crate) enum Ci {
         #[arg(long, value_name = "SECONDS", default_value_t = 60)]
         grace: u64,
     },
+    /// On a CI runner: run verify, tests, prove and qa, and write their evidence as Markdown
+    Check {
+        /// Compare with this revision, and take the rules from it
+        #[arg(long, value_name = "REF")]
+        base: Option<String>,
+        /// What `ibni ci declared` printed, or - for standard input
+        #[arg(long, value_name = "FILE")]
+        declared: Option<PathBuf>,
+        /// Add the evidence to this file, such as $GITHUB_STEP_SUMMARY
+        #[arg(long, value_name = "FILE")]
+        summary: Option<PathBuf>,
+    },
+    /// Print, as JSON, the breaks and reasons that a pull request's author gave to `prove`
+    Declared {
+        /// The pull request
+        url: String,
+    },
 }
 
 impl Ci {
     pub(crate) fn run(self, context: &Context) -> Result<Reply> {
         match self {
             Self::Wait { limit, grace } => wait(context, limit, Duration::from_secs(grace)),
+            Self::Check {
+                base,
+                declared,
+                summary,
+            } => check(context, base.as_deref(), declared, summary),
+            Self::Declared { url } => {
+                let declared = context.checkout()?.declared_in(&url)?;
+                let json = serde_json::to_string(&declared)?;
+                Reply::new(&declared, |text| {
+                    text.line(json);
+                })
+            }
         }
     }
 }
@@ -75,6 +106,49 @@ fn wait(context: &Context, limit: WaitLimit, grace: Duration) -> Result<Reply> {
         write_checks(text, &view.report.checks);
     })?;
     Ok(reply.exit(exit).next(Some(next)))
+}
+
+fn check(
+    context: &Context,
+    base: Option<&str>,
+    declared: Option<PathBuf>,
+    summary: Option<PathBuf>,
+) -> Result<Reply> {
+    let unusable = |error| {
+        Error::input("bad_file", format!("--declared cannot be used: {error}"))
+            .hint("give it what `ibni ci declared URL` prints")
+    };
+    let declared = match declared {
+        Some(file) => serde_json::from_str(&read_input(&file)?).map_err(unusable)?,
+        None => Default::default(),
+    };
+    let unwritable = |error| {
+        Error::input("bad_file", format!("--summary cannot be written: {error}"))
+            .hint("name a file in a folder that exists")
+    };
+    let summary = summary
+        .map(|file| {
+            std::fs::File::options()
+                .create(true)
+                .append(true)
+                .open(file)
+        })
+        .transpose()
+        .map_err(unwritable)?;
+    let checkout = context.checkout()?.compared_with(base)?;
+    let ticker = Ticker::start();
+    let result = checkout.check_in_ci(
+        &declared,
+        &WaitLimit { timeout: None }.waiting()?,
+        &mut check_progress(&ticker),
+    )?;
+    if let Some(mut file) = summary {
+        std::io::Write::write_all(&mut file, result.body.as_bytes())?;
+    }
+    let reply = Reply::new(&result, |text| write_checked(text, &result.checked))?;
+    Ok(reply
+        .exit(if result.checked.passed { 0 } else { FAILED })
+        .notes(&result.checked.status.notes))
 }
 
 pub(crate) fn sync(context: &Context) -> Result<Reply> {

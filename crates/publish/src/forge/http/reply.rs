@@ -71,7 +71,8 @@ impl Reply {
 
     /// How many items all pages have, where Gitea gives that in place of a link.
     pub(super) fn total(&self) -> usize {
-        self.number("x-total-count").unwrap_or(0) as usize
+        let in_body = || self.json()["total_count"].as_u64();
+        self.number("x-total-count").or_else(in_body).unwrap_or(0) as usize
     }
 
     pub(super) fn next_query(&self) -> Option<&str> {
