@@ -16,6 +16,7 @@ use super::suites::Covering;
 use super::summary::summarise;
 use super::trial::SuiteTrial;
 use super::{DECLARED, Declared};
+use crate::approval::mask;
 use crate::runs::{CASES, REPORT, SUMMARY};
 use crate::stage::Inputs;
 use crate::suites::Needs;
@@ -163,14 +164,6 @@ fn still_needed(mut options: Options, proof: &Proof, redactor: &Redactor) -> Dec
 
 /// A report with its secrets masked. It quotes source, which the runners' output did not.
 fn masked(report: &impl Serialize, redactor: &Redactor) -> Result<Value> {
-    fn mask(value: &mut Value, redactor: &Redactor) {
-        match value {
-            Value::String(text) => *text = redactor.redact(text),
-            Value::Array(items) => items.iter_mut().for_each(|item| mask(item, redactor)),
-            Value::Object(fields) => fields.values_mut().for_each(|field| mask(field, redactor)),
-            _ => {}
-        }
-    }
     let mut value = serde_json::to_value(report)?;
     mask(&mut value, redactor);
     Ok(value)
