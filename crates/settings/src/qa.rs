@@ -161,6 +161,15 @@ fn check_step(key: &Key, step: &Step) -> Result<(), Fault> {
 
 fn one_element(key: &Key, ways: [&Option<String>; 3], name: &Option<String>) -> Result<(), Fault> {
     let [role, ..] = ways;
+    // Empty text would match any element.
+    if ways
+        .into_iter()
+        .chain([name])
+        .flatten()
+        .any(|text| text.trim().is_empty())
+    {
+        return Err(key.fault("names an element by empty text", "Fill it in."));
+    }
     if ways.into_iter().flatten().count() == 1 && (name.is_none() || role.is_some()) {
         return Ok(());
     }

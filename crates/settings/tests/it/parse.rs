@@ -163,6 +163,10 @@ fn each_mistake_gets_its_line_cause_and_fix() {
             r#""qa": {"login": [{"fill": {"label": "A"}}]}"#,
             "what to type",
         ),
+        (
+            r#""qa": {"login": [{"click": {"role": "button", "name": ""}}]}"#,
+            "empty text",
+        ),
         (r#""\u001b[2J": 1"#, r#""\u{1b}[2J""#),
     ];
     for (line, expected) in mistakes {
