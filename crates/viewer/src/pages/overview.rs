@@ -30,6 +30,7 @@ pub(crate) fn page(view: &View<'_>) -> Result<Markup> {
             section {
                 h2 { (project.path.file_name().unwrap_or_default().to_string_lossy()) " " span.quiet.mono { (project.path.display()) } }
                 ul.card.rows.ranked { @for work in project.tasks.iter().chain(&project.others) { (row(view, work)) } }
+                p { a.place href=[view.link("retro", &[("repository", &project.id)])] { "Retrospective" } }
             }
         }
     }))

@@ -40,8 +40,12 @@ pub(crate) fn report(view: &View<'_>, run: &Run, report: &QaReport) -> Markup {
     }
 }
 
-fn pin_on(_finding: &Finding, _screen: &Screenshot) -> Option<Region> {
-    None
+fn pin_on(finding: &Finding, screen: &Screenshot) -> Option<Region> {
+    let pin = finding
+        .pin
+        .as_ref()
+        .filter(|pin| pin.viewport == screen.viewport)?;
+    (finding.page == screen.page && finding.state == screen.state).then_some(pin.region)
 }
 
 fn finding(view: &View<'_>, run: &Run, number: usize, found: &Finding) -> Markup {
