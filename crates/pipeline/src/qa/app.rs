@@ -102,7 +102,7 @@ impl Checkout<'_> {
                 .then(|| DEFAULT_SERVICE.into())
         };
         let service = qa.service.clone().or_else(default).map(Start::Service);
-        TreeFiles::with(&self.repo, tree, |files| {
+        Ok(TreeFiles::with(&self.repo, tree, |files| {
             let here = Here {
                 files,
                 checkout: self,
@@ -113,7 +113,7 @@ impl Checkout<'_> {
                 || here.has_pages();
             let start = service.or(detected.map(|app| app.start))?;
             Some(App { start, shows_pages })
-        })
+        })?)
     }
 
     pub(super) fn needs_of(&self, app: &App, settings: &Project) -> Result<(String, Needs)> {
