@@ -16,7 +16,7 @@ use crate::tools::Source;
 
 const ROUNDS: usize = 3;
 
-const PACKAGES: &str = "react react-dom vite typescript eslint vitest @mui/material @emotion/react @emotion/styled lodash date-fns rxjs core-js";
+const PACKAGES: &str = "react react-dom vite typescript eslint vitest @mui/material @emotion/react @emotion/styled lodash date-fns rxjs core-js es-toolkit ramda lodash-es";
 
 const CARGO_MANIFEST: &str = "[package]\nname = 'app'\nedition = '2021'\n[dependencies]\nserde = { version = '1', features = ['derive'] }\nserde_json = '1'\n";
 
