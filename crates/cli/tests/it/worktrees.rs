@@ -120,10 +120,11 @@ fn prepare_sweeps_in_the_background() {
     let merged = shop.task("merged");
     merge(&merged);
     shop.task("next");
-    eventually("the sweep", || {
+    // `list` runs git in each task, which would count as using it.
+    eventually("the sweep", || (!merged.path().exists()).then_some(()));
+    eventually("its record to go", || {
         (shop.json(&["list"], 0)["tasks"][0]["task"] == "next").then_some(())
     });
-    assert!(!merged.path().exists());
 }
 
 #[test]
