@@ -8,7 +8,7 @@ use ibni_browser_qa::{
     report,
 };
 use ibni_evidence::{Cleanup, CleanupState, Outcome, TreeId, listed};
-use ibni_process::{Env, Log, Redactor};
+use ibni_process::{Containment, Env, Log, Redactor, Scope};
 use ibni_runs::{Job, JobError, Site, Verdict};
 use serde::{Deserialize, Serialize};
 
@@ -77,9 +77,12 @@ struct Down {
 
 impl Job for QaJob {
     fn run(&self, site: &Site<'_>) -> Result<Verdict, JobError> {
-        let cache = self.inputs.open(site)?.home.state.join("qa");
+        let ibni = self.inputs.open(site)?;
+        let cache = ibni.home.state.join("qa");
         let work = tempfile::tempdir_in(site.folder.path())?;
-        let browser = self.browser(site, work.path())?;
+        // A scope of its own, so that the browser's processes are not counted as leftovers.
+        let scope = Scope::open(ibni.runs.scope_ledger(), Containment::ProcessGroup)?;
+        let browser = self.browser(site, &scope, work.path())?;
         let surveyor = Surveyor {
             browser: &*browser,
             axe: &Axe::obtain(&cache, &site.env, site.scope, site.cancel),
@@ -168,10 +171,13 @@ impl QaJob {
         })
     }
 
-    fn browser(&self, site: &Site<'_>, work: &Path) -> Result<Box<dyn Browser>, JobError> {
-        let Site {
-            env, scope, cancel, ..
-        } = site;
+    fn browser(
+        &self,
+        site: &Site<'_>,
+        scope: &Scope,
+        work: &Path,
+    ) -> Result<Box<dyn Browser>, JobError> {
+        let Site { env, cancel, .. } = site;
         let Some(endpoint) = self.webdriver.as_deref().or(env.get_str("IBNI_WEBDRIVER")) else {
             // Apart from the run's log, whose end should say what the app did.
             let log = Log::create(
