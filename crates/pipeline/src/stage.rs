@@ -49,7 +49,7 @@ pub(crate) struct Stage {
     pub(crate) env: Env,
     /// The run's log, writing the checkout's path wherever the copy's appears.
     pub(crate) log: Log,
-    pub(crate) ports: Lease,
+    _ports: Lease,
     _task: Option<Hold>,
 }
 
@@ -164,7 +164,7 @@ impl Inputs {
             env: scratch.env(&inherited),
             dir,
             log,
-            ports,
+            _ports: ports,
             scratch,
             _task: task,
         })

@@ -166,11 +166,11 @@ fn next(status: &Status, situation: &Situation) -> String {
             "`ibni verify`, to see that the task starts from green".into()
         }
         Next::Run(Step::Done) => format!("`{}`", command_for(Step::Done)),
-        Next::Run(step) if status.gate.unmet().count() == 1 => format!("`{}`", command_for(step)),
-        Next::Run(_) => "`ibni check`".into(),
-        Next::Publish if is_untouched => {
+        Next::Run(Step::Tests) | Next::Publish if is_untouched => {
             "write the tests and see them fail, make the change, then `ibni check`".into()
         }
+        Next::Run(step) if status.gate.unmet().count() == 1 => format!("`{}`", command_for(step)),
+        Next::Run(_) => "`ibni check`".into(),
         Next::Publish if !status.uncommitted.is_empty() => {
             "commit everything, then `ibni publish`".into()
         }

@@ -137,7 +137,7 @@ impl Ibni {
             return Err(missing());
         }
         let folder = self.runs.folder(run);
-        let file = ["", "attachments"]
+        let file = ["", "attachments", "pictures"]
             .iter()
             .find_map(|below| folder.path().join(below).join(path).canonicalize().ok());
         file.filter(|file| file.starts_with(self.home.state.join("runs")) && file.is_file())

@@ -103,6 +103,7 @@ fn draw(view: &View<'_>, work: &WorkRef, checkout: Option<&Checkout<'_>>) -> Res
     }))
 }
 
+/// The runs that the gate rests on, then the newest of any other kind that ran on this tree.
 fn deciding_runs(
     view: &View<'_>,
     status: Option<&Status>,
@@ -110,25 +111,21 @@ fn deciding_runs(
     tree: Option<&TreeId>,
 ) -> Vec<Run> {
     let is_on_tree = |run: &Run| Some(&run.subject.tree) == tree;
-    let Some(status) = status else {
-        let newest = |kind| {
-            runs.iter()
-                .find(|run| run.kind == kind && is_on_tree(run))
-                .cloned()
-        };
-        return [Kind::Prove, Kind::Qa, Kind::Review]
-            .into_iter()
-            .filter_map(newest)
-            .collect();
-    };
-    let current = status.gate.steps.iter().filter(|(step, verdict)| {
-        **step != Step::Baseline && (view.is_export() || verdict.state != StepState::Stale)
-    });
-    let runs = current
+    let steps = status.iter().flat_map(|status| &status.gate.steps);
+    let current = steps
+        .filter(|(step, verdict)| **step != Step::Baseline && verdict.state != StepState::Stale);
+    let stored = current
         .flat_map(|(_, verdict)| &verdict.runs)
         .filter_map(|id| view.ibni.record(id).ok());
-    runs.filter(|run| !view.is_export() || is_on_tree(run))
-        .collect()
+    let mut deciding: Vec<Run> = stored
+        .filter(|run| !view.is_export() || is_on_tree(run))
+        .collect();
+    for run in runs.iter().filter(|run| is_on_tree(run)) {
+        if deciding.iter().all(|known| known.kind != run.kind) {
+            deciding.push(run.clone());
+        }
+    }
+    deciding
 }
 
 fn standing(view: &View<'_>, work: &WorkRef, status: &Status) -> Markup {

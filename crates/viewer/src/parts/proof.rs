@@ -56,7 +56,7 @@ fn red_and_green(view: &View<'_>, red: &Red) -> Markup {
             }
             div.green {
                 p.label { "Passes on this change" }
-                @if let Some(edit) = &red.edit { (preformatted(&edit.from)) p.quiet.mono { (edit.file) ":" (edit.line) } }
+                @if let Some(edit) = &red.edit { (preformatted(&edit.from)) p.quiet.mono { (edit.file) ":" (edit.line) } } @else { p.quiet { "The same test, with the change in place." } }
             }
         }
     }
