@@ -4,6 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, Params, TransactionBehavior, params, params_from_iter};
 use serde::de::DeserializeOwned;
 
@@ -40,6 +41,8 @@ const MIGRATIONS: &[&str] = &["
     CREATE INDEX journal_by_work ON journal (work);
 "];
 
+/// The write-ahead log is read on every first open, so it is folded in once it is this long.
+const LONGEST_LOG: u64 = 512 << 10;
 const PATIENCE: Duration = Duration::from_secs(60);
 
 /// A [`Store`] in a SQLite file, safe for many processes and for `kill -9` at any moment.
@@ -61,6 +64,13 @@ impl SqliteStore {
         }
         // In WAL mode this survives any crash of the process without a sync for each write.
         connection.pragma_update(None, "synchronous", "NORMAL")?;
+        // Folding the log in on every close would cost each command four syncs.
+        let log = std::fs::metadata(file.with_file_name(format!(
+            "{}-wal",
+            file.file_name().unwrap_or_default().display()
+        )));
+        let is_short = !log.is_ok_and(|log| log.len() > LONGEST_LOG);
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, is_short)?;
         Ok(Self { connection })
     }
 
