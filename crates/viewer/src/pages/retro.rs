@@ -82,7 +82,7 @@ fn chart(sides: &[Option<Summary>], scale: f64) -> Markup {
     html! { svg.good-text width=(WIDTH) height=(sides.len() * ROW) aria-hidden="true" {
         @for (index, side) in sides.iter().enumerate() { @if let Some(side) = side {
             @let opacity = if index + 1 < sides.len() { "0.2" } else { "0.5" };
-            rect y=(index * ROW + 2) width=(x(side.value)) height=(ROW - 4) rx="2" fill="currentColor" fill-opacity=(opacity) {}
+            path d=(format!("M0 {}h{}v{}H0z", index * ROW + 2, x(side.value), ROW - 4)) fill="currentColor" fill-opacity=(opacity) {}
             @if let Some((low, high)) = side.interval {
                 path d=(format!("M{} {}v6m0-3H{}m0-3v6", x(low), index * ROW + 5, x(high))) fill="none" stroke="currentColor" stroke-width="1.5" {}
             }
