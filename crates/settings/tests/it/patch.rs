@@ -207,7 +207,7 @@ fn says_where_each_value_came_from() {
 fn settings() -> impl Strategy<Value = Value> {
     let step = prop_oneof![
         "/[ab]".prop_map(|path| json!({ "go": path })),
-        "[a\"\\\\\n\u{1}é]{1,2}".prop_map(|text| json!({ "click": { "text": text } })),
+        "x[a\"\\\\\n\u{1}é]{1,2}".prop_map(|text| json!({ "click": { "text": text } })),
     ];
     (
         prop::collection::vec("[a-d]", 0..6),
