@@ -15,6 +15,8 @@ const WRAPPERS: &str = "bun bunx c8 cross-env dotenv dotenvx env exec hatch nice
 const NAMING_OPTIONS: &str = "--with --extra --group --from --package -p --filter -F workspace";
 /// After one of these, a runner's name is that of a package.
 const PACKAGE_VERBS: &str = "add i install link list ls pip remove show sync update upgrade why";
+/// Programs that only judge the source, so that no test can depend on them.
+const LINTERS: &str = "biome eslint flake8 golangci-lint mypy oxlint prettier ruff stylelint";
 const DEEPEST_SCRIPT: usize = 8;
 const MOST_SCRIPTS: usize = 256;
 
@@ -63,6 +65,9 @@ pub(crate) struct Plan {
     root: PathBuf,
     runner: Runner,
     scripts_opened: usize,
+    without_linters: bool,
+    /// How many commands are not as they were written.
+    edits: usize,
 }
 
 #[derive(Clone)]
@@ -74,13 +79,21 @@ struct Place {
 }
 
 impl Plan {
-    pub(crate) fn new(command: &str, dir: &Path, root: &Path, runner: Runner) -> Self {
+    pub(crate) fn new(
+        command: &str,
+        dir: &Path,
+        root: &Path,
+        runner: Runner,
+        without_linters: bool,
+    ) -> Self {
         let mut plan = Self {
             calls: Vec::new(),
             pieces: Vec::new(),
             root: root.to_owned(),
             runner,
             scripts_opened: 0,
+            without_linters,
+            edits: 0,
         };
         let place = Place {
             dir: dir.to_owned(),
@@ -108,7 +121,7 @@ impl Plan {
     }
 
     fn script(&mut self, script: &str, place: &Place) -> Vec<Piece> {
-        let calls_before = self.calls.len();
+        let edits_before = self.edits;
         let parts = shell::parse(script).unwrap_or_default();
         let mut pieces = Vec::new();
         let mut here = place.clone();
@@ -139,7 +152,7 @@ impl Plan {
                 }
             }
         }
-        if self.calls.len() == calls_before {
+        if self.edits == edits_before {
             return vec![Piece::Text(script.into())];
         }
         pieces
@@ -150,6 +163,10 @@ impl Plan {
             let (prefix, rest) = words.split_at(start);
             if let Some(pieces) = self.package_script(prefix, rest, place) {
                 return pieces;
+            }
+            if self.without_linters && is_linter(rest) {
+                self.edits += 1;
+                return vec![Piece::Text("true".into())];
             }
             if let Some((runner, length)) = self.runner.recognise(rest) {
                 return vec![self.call(runner, prefix, rest.split_at(length), place)];
@@ -174,7 +191,7 @@ impl Plan {
             depth: place.depth + 1,
             ..place.clone()
         };
-        let calls_before = self.calls.len();
+        let edits_before = self.edits;
         let mut stages = Vec::new();
         for stage in script.stages {
             let mut body = self.script(&stage.body, &inner);
@@ -183,7 +200,7 @@ impl Plan {
             stages.extend([Piece::Text(format!("{joint}sh -c")), Piece::Quoted(body)]);
         }
         let shell = Piece::Text(format!("{} {} -c", Args::from(prefix), script.shell));
-        if self.calls.len() == calls_before {
+        if self.edits == edits_before {
             return Some(vec![Piece::Text(format!(
                 "{} {}",
                 Args::from(prefix),
@@ -200,6 +217,7 @@ impl Plan {
         (program, args): (&[Word], &[Word]),
         place: &Place,
     ) -> Piece {
+        self.edits += 1;
         self.calls.push(Found {
             runner,
             call: Call {
@@ -231,6 +249,18 @@ pub(crate) fn taking_arguments(command: &str) -> String {
         command.trim_end(),
         if needs_dashes { " --" } else { "" }
     )
+}
+
+fn is_linter(words: &[Word]) -> bool {
+    match words {
+        [program, ..] if program.is_among(LINTERS) => true,
+        [program, verb, ..] if program.text() == "go" => verb.text() == "vet",
+        [program, verb, ..] if program.text() == "cargo" => verb.is_among("clippy fmt"),
+        [program, options @ ..] if program.text() == "tsc" => {
+            options.iter().any(|option| option.text() == "--noEmit")
+        }
+        _ => false,
+    }
 }
 
 /// Each place where the real program may start.

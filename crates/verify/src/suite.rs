@@ -46,7 +46,7 @@ pub struct Selection {
     /// runner cannot tell them apart.
     pub names: Vec<String>,
     /// Start the runner once for each file or target, where one that does not load would
-    /// otherwise stop them all.
+    /// otherwise stop them all. Linters in the command are left out, for the same reason.
     pub isolate: bool,
 }
 
@@ -133,14 +133,14 @@ impl Suite {
 
     /// The names of the known runners that the command calls.
     pub fn runners(&self) -> Vec<&'static str> {
-        self.plan(&self.root).runners()
+        self.plan(&self.root, false).runners()
     }
 
     /// Those of `paths` that look like this suite's test files. They are given from the root, and
     /// returned from the suite's directory. This runs nothing, so it does not know of what a
     /// runner's own configuration leaves out.
     pub fn test_files<'a>(&self, paths: impl IntoIterator<Item = &'a str>) -> Vec<String> {
-        let (dir, plan) = (self.dir(&self.root), self.plan(&self.root));
+        let (dir, plan) = (self.dir(&self.root), self.plan(&self.root, false));
         let is_test = |path: &str, file: &Path| match plan.calls.as_slice() {
             [] => classify(path) == PathKind::Test,
             calls => calls
@@ -168,7 +168,7 @@ impl Suite {
             return Err(SuiteError::NoDirectory(self.directory.clone()));
         }
         let chosen = self.choose(selection, &root)?;
-        let plan = self.plan(&root);
+        let plan = self.plan(&root, selection.isolate);
         let mut cases = Cases::new(&root, context.log.redactor());
         let (finished, whole) = if let Some(pattern) = &self.junit {
             let reports = Reports::before_the_run(&dir, pattern);
@@ -195,8 +195,14 @@ impl Suite {
         normalise(&root.join(&self.directory))
     }
 
-    fn plan(&self, root: &Path) -> Plan {
-        Plan::new(&self.command, &self.dir(root), root, self.runner)
+    fn plan(&self, root: &Path, without_linters: bool) -> Plan {
+        Plan::new(
+            &self.command,
+            &self.dir(root),
+            root,
+            self.runner,
+            without_linters,
+        )
     }
 
     fn choose(&self, selection: &Selection, root: &Path) -> Result<Chosen, SuiteError> {

@@ -120,6 +120,19 @@ fn a_chosen_file_goes_to_the_call_that_would_run_it() {
 }
 
 #[test]
+fn a_linter_does_not_stand_between_isolated_tests_and_their_result() {
+    let project = scripts("npm test");
+    project.app.script("node_modules/.bin/eslint", "exit 1");
+    project.app.write(
+        "package.json",
+        r#"{"scripts": {"pretest": "npm run lint", "lint": "eslint . && touch built", "test": "node --test web/c.test.js"}}"#,
+    );
+    assert_eq!(project.run(&[]).outcome, Outcome::Failed);
+    assert_eq!(project.run(&["web/c.test.js"]).headline, "1 passed");
+    assert!(project.app.has("built"));
+}
+
+#[test]
 fn refuses_a_file_that_it_cannot_run() {
     let project = scripts("npm test");
     project.world.folder("").write("outside.test.js", "");
