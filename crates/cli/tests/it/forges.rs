@@ -420,8 +420,14 @@ fn runner(fake: &Fake, kind: &str) -> (Folder, String) {
     let desk = on_fake(fake, json!({"verify": "node --test", "forge": kind}));
     let task = desk.task("price");
     task.write("sum.test.js", "const { test } = require('node:test');\ntest('adds', () => require('node:assert').equal(1 + 1, 2));\n").commit("Add a test");
-    task.ibni(&["prove", "--unproven", "adds", "--why", "It pins arithmetic"])
-        .success();
+    task.ibni(&[
+        "prove",
+        "--unproven",
+        "sum.test.js",
+        "--why",
+        "It pins arithmetic",
+    ])
+    .success();
     task.ibni(&["check"]).success();
     let url = text(&task.json(&["publish"], 0)["url"]);
     let world = desk.world();

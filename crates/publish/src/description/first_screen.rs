@@ -84,7 +84,9 @@ pub(super) fn evidence(of: &Description<'_>) -> String {
 
 fn line(of: &Description<'_>, step: Step, verdict: &StepVerdict) -> String {
     let (mark, state) = match verdict.state {
-        StepState::Passed => ("✅", ""),
+        StepState::Passed if step == Step::Done => ("✅", " criteria"),
+        StepState::Passed if step == Step::Baseline => ("✅", " passed before the change"),
+        StepState::Passed => ("✅", " passed"),
         StepState::Failed => ("❌", " failed"),
         StepState::Waived => ("⚠️", ""),
         StepState::Running => ("⏳", " has not ended"),

@@ -1,7 +1,5 @@
 //! Which of QA's pictures a description shows, and where.
 
-use std::cmp::Reverse;
-
 use ibni_evidence::qa::{Finding, QaReport, Screenshot};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
@@ -33,7 +31,8 @@ struct Row<'a> {
 /// The rows of the first screen, which are of different pages, and then the rest.
 fn rows(qa: &QaReport) -> (Vec<Row<'_>>, Vec<Row<'_>>) {
     let mut rows: Vec<_> = qa.screenshots.iter().filter_map(Row::of).collect();
-    rows.sort_by_key(|row| (row.shot.state.is_some(), Reverse(row.shot.viewport)));
+    // The narrowest comes first, since it is the one that can be read in half a column.
+    rows.sort_by_key(|row| (row.shot.state.is_some(), row.shot.viewport));
     let (mut first, mut rest) = (Vec::<Row<'_>>::new(), Vec::new());
     for row in rows {
         match first.len() < FIRST_ROWS && first.iter().all(|one| one.shot.page != row.shot.page) {

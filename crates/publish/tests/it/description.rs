@@ -32,7 +32,7 @@ fn reads_from_the_call_down_to_the_detail() {
     work.reports.declared.breaks.push("-a\n+b\n".into());
     let finding = |id, severity, state, why| json!({"id": id, "severity": severity, "file": "tax.js", "line": 3, "message": "Rounds twice", "proof": "0.5", "state": state, "declined_because": why});
     let review = json!({
-        "format": 1, "tree": "t", "code": "c", "passes": [], "reviewed": [], "tests": null, "undo": null,
+        "format": 1, "reviewed_tree": "t", "reviewed_code": "c", "passes": [], "reviewed": [], "tests": null, "undo": null,
         "findings": [finding("R1", "major", "declined", Some("The law says so")), finding("R2", "nit", "open", None)],
         "criteria": [{"text": "A mug costs 275 cents", "met": "no", "why": "It costs 276"}],
         "skipped": [{"file": "big.json", "reason": "too large"}],

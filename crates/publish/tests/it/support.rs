@@ -30,7 +30,7 @@ impl Work {
     pub(crate) fn new() -> Self {
         let subject = Subject::new("repository", "/src/desk", "4b825dc642".into());
         let mut run = Run::new(Kind::Verify, subject.clone(), "npm test");
-        (run.id, run.headline) = ("r1".into(), "`npm test` passed".into());
+        (run.id, run.headline) = ("r1".into(), "npm test".into());
         run.finish(Outcome::Passed);
         let mut facts = Facts::new(subject);
         facts.runs.push(run);
