@@ -208,6 +208,8 @@ fn wettaq_takes_a_request_to_a_pull_request(host: HostId) {
         "git push --quiet; git config \"url.$(git remote get-url origin).insteadOf\" {0}; git remote set-url origin {0}",
         github.remote()
     ));
+    // This fetches axe-core, which nothing in a sealed host could.
+    project.ibni(&["qa", "--page", "/orders"]).success();
     let model = Model::new(builder(host, project.clone()));
     let (sealed, project) = installed(host, &project, &model);
 
