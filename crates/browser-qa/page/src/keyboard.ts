@@ -39,7 +39,7 @@ class Walk {
       element.setAttribute("tabindex", "-1");
     }
     if (!this.modal) this.placeMarkers();
-    addEventListener("keydown", (event) => this.beforePress(event), { capture: true, signal: this.listening.signal });
+    window.addEventListener("keydown", (event) => this.beforePress(event), { capture: true, signal: this.listening.signal });
     const { nativeFocus } = this;
     const noteSteering = (): boolean => (this.steered = true);
     HTMLElement.prototype.focus = function (options) {

@@ -20,7 +20,8 @@ export const watched = {
   clickable: new WeakSet<EventTarget>(),
   /** Closed ones too. */
   shadowRoots: new WeakMap<Element, ShadowRoot>(),
-  reactsToScroll: false,
+  /** Assumed where this script came too late to see. */
+  reactsToScroll: document.readyState !== "loading",
   /** Set while ibni's own code runs, whose timers are not the page's. */
   paused: false,
 };

@@ -53,6 +53,8 @@ pub(crate) fn assert_judged(
                 .is_some_and(|expected| expected.starts_with(&check.to_string()))
         })
     });
+    // A browser that lacks checks also runs the page's scripts before ours, so their listeners go unseen.
+    cases.retain(|case| lacking.is_empty() || case.path != "/clickable-div");
     let (site, paths) = serve(&cases);
     let report = lab.check(browser, &site.plan(&paths));
     let mut wrong = Vec::new();

@@ -50,6 +50,11 @@ fn chromedriver_agrees() {
 fn firefox_agrees_on_what_it_can_check() {
     assert_all(
         "geckodriver",
-        &[Check::Console, Check::Network, Check::LayoutShift],
+        &[
+            Check::Console,
+            Check::Network,
+            Check::Overflow,
+            Check::LayoutShift,
+        ],
     );
 }

@@ -41,7 +41,15 @@ impl WebDriver {
             "ms:loggingPrefs": { "browser": "SEVERE", "performance": "ALL" },
             "moz:firefoxOptions": {
                 "args": ["-headless"],
-                "prefs": { "ui.prefersReducedMotion": 1, "ui.useOverlayScrollbars": 1, "accessibility.tabfocus": 7, "focusmanager.testmode": true },
+                "prefs": {
+                    "accessibility.tabfocus": 7,
+                    "app.normandy.enabled": false,
+                    "app.shield.optoutstudies.enabled": false,
+                    "focusmanager.testmode": true,
+                    "nimbus.rollouts.enabled": false,
+                    "ui.prefersReducedMotion": 1,
+                    "ui.useOverlayScrollbars": 1,
+                },
             },
         });
         for (name, value) in capabilities {
