@@ -278,7 +278,7 @@ fn development_servers_are_detected() {
         assert_eq!(serious(&project.json(&["qa"], 0)), [""; 0]);
 
         project.write(files[1].0, "import './absent.js'");
-        assert_eq!(project.step("qa"), "missing");
+        assert_eq!(project.step("qa"), "stale");
         assert_eq!(serious(&project.json(&["qa"], 1))[0], "/ render true");
     }
 }
