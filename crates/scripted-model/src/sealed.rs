@@ -169,10 +169,9 @@ analytics.enabled = false
 allow_login_shell = false
 features = {{ plugins = false, apps = false }}
 
-# A world is in the temporary folder, which the sandbox would otherwise leave writable.
+# A world is in /tmp, which the sandbox would otherwise leave writable.
 [sandbox_workspace_write]
 exclude_slash_tmp = true
-exclude_tmpdir_env_var = true
 
 [model_providers.scripted]
 name = "scripted"
@@ -181,7 +180,8 @@ wire_api = "responses"
 "#
     );
     world.folder("home").write(".codex/config.toml", config);
-    world
+    let temporary = world.folder("tmp");
+    world.with_var("TMPDIR", temporary.path())
 }
 
 fn opencode(world: World, url: &str) -> World {

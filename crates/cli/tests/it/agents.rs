@@ -157,10 +157,11 @@ fn the_work(host: HostId, task: &Folder) -> VecDeque<Step> {
         "Orders now have a quantity.",
     );
     match host {
-        HostId::Codex => steps.extend([
-            write("../summary.md", summary.into()),
-            run(&format!("{publish} ../summary.md")),
-        ]),
+        HostId::Codex => {
+            let path = task.world().path("tmp/summary.md").display().to_string();
+            let (command, text) = (format!("{publish} {path}"), summary.into());
+            steps.extend([Step::Write { path, text }, run(&command)]);
+        }
         _ => steps.push_back(run(&format!("{publish} - <<'END'\n{summary}\nEND"))),
     }
     if host == HostId::Claude {
