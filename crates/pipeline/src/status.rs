@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use ibni_evidence::{
-    Acceptance, CommitId, Criterion, Entry, Gate, MergeCall, Next, Publication, Step, Store, TreeId,
+    Acceptance, CommitId, Criterion, Entry, Gate, MergeCall, Next, Publication, Step, StepState,
+    Store, TreeId, review,
 };
 use serde::Serialize;
 
@@ -108,8 +109,19 @@ impl Checkout<'_> {
             notes: situation.rules.notes.clone(),
             next: String::new(),
         };
-        status.next = next(&status, situation);
+        status.next = next(&status, situation, self.is_review_handed_over(&status.gate));
         Ok(status)
+    }
+
+    /// Whether review has failed with its passes used up.
+    fn is_review_handed_over(&self, gate: &Gate) -> bool {
+        let failed = gate
+            .steps
+            .get(&Step::Review)
+            .filter(|review| review.state == StepState::Failed);
+        let run = failed.and_then(|review| self.ibni.record(review.runs.first()?).ok());
+        run.and_then(|run| self.ibni.report::<review::Report>(&run))
+            .is_some_and(|report| report.is_handed_over())
     }
 
     pub(crate) fn uncommitted(
@@ -137,7 +149,7 @@ pub(crate) fn check_criteria(texts: &[String]) -> Result<()> {
 }
 
 /// The procedure lives here, so that an agent's prompt need carry only judgement.
-fn next(status: &Status, situation: &Situation) -> String {
+fn next(status: &Status, situation: &Situation, is_handed_over: bool) -> String {
     let is_untouched = situation.facts.change.files.is_empty();
     let is_published = status
         .published
@@ -150,6 +162,9 @@ fn next(status: &Status, situation: &Situation) -> String {
         }
         Next::Fix(Step::Baseline, run) => format!(
             "stop and tell the person that the base was already failing (`ibni runs show {run}`); they can let it go with `ibni waive baseline`"
+        ),
+        Next::Fix(Step::Review, run) if is_handed_over => format!(
+            "stop and tell the person what review still finds (`ibni runs show {run}`); `ibni publish --draft` shows it to them"
         ),
         Next::Fix(step, run) => format!(
             "fix what `ibni runs show {run}` reports, then `{}`",

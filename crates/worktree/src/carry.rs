@@ -87,7 +87,8 @@ fn is_kept_as_link(file: &Path) -> bool {
     file.is_symlink() && !(is_env_file(file) && file.is_file())
 }
 
-fn is_env_file(path: &Path) -> bool {
+/// Whether a file's name marks it as an env file.
+pub fn is_env_file(path: &Path) -> bool {
     let name = disk::name_of(path);
     name.starts_with(".env.")
         || name.ends_with(".env")

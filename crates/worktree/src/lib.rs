@@ -55,7 +55,7 @@ mod tidy;
 mod tree_files;
 mod workshop;
 
-pub use carry::CarriedFile;
+pub use carry::{CarriedFile, is_env_file};
 pub use error::WorktreeError;
 pub use event::Event;
 pub use install::Recipe;

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::support::{Ibni, PRICE_CHECK, shop, text, world};
+use crate::support::{Ibni, PRICE_CHECK, order_desk, shop, text, world};
 
 #[test]
 fn status_leads_a_task_from_prepare_to_a_push() {
@@ -151,4 +151,45 @@ fn the_merge_call_notices_flakes_late_criteria_and_conflicts() {
         .says("failed and then passed")
         .says("after code existed")
         .says("conflict with the target branch in price.txt");
+}
+
+#[test]
+fn a_documentation_fix_runs_only_verify_and_a_large_ui_feature_needs_every_step() {
+    let shop = order_desk();
+    shop.write(
+        ".mexxi.json",
+        shop.read(".mexxi.json")
+            .replace(r#""required": true"#, r#""required": false"#),
+    );
+    shop.sh("git commit -qam 'No required suite' && git push -q");
+    let task = shop.green_task("docs");
+    task.write("README.md", task.read("README.md") + "One more line.\n")
+        .commit("Say more");
+    assert_eq!(task.json(&["check"], 0)["merge_call"], "safe");
+    let runs = task.json(&["runs", "list"], 0)["runs"].clone();
+    assert!(
+        runs.as_array()
+            .unwrap()
+            .iter()
+            .all(|run| run["kind"] == "verify"),
+        "{runs}"
+    );
+
+    let rules: String = (0..300)
+        .map(|n| format!(".step-{n} {{ order: {n}; }}\n"))
+        .collect();
+    let test = "test(\"a dollar\", () => assert.equal(formatCents(100), \"$1.00\"));\n";
+    task.write("public/style.css", task.read("public/style.css") + &rules);
+    task.write("src/orders.test.js", task.read("src/orders.test.js") + test)
+        .commit("A feature");
+    assert_eq!(
+        task.json(&["check", "--only", "verify"], 0)["not_checked"],
+        json!(["prove", "qa", "review"])
+    );
+    task.ibni(&["publish"])
+        .exits(1)
+        .says("prove is missing")
+        .says("qa is missing")
+        .says("review is missing");
+    assert_eq!(task.pushed("agent/docs"), None);
 }

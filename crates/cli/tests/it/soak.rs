@@ -17,7 +17,7 @@ fn work(task: &Folder, seed: u8, until: Instant) -> Vec<Value> {
     let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]);
     let mut finished = Vec::new();
     while Instant::now() < until {
-        let is_good = random.next_u32() % 3 > 0;
+        let is_good = !random.next_u32().is_multiple_of(3);
         task.write(
             "price.txt",
             format!(

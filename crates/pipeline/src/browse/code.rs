@@ -2,6 +2,7 @@
 
 use ibni_evidence::{CommitId, TreeId};
 use ibni_process::Redactor;
+use ibni_worktree::is_env_file;
 
 use crate::{Checkout, Result};
 
@@ -45,9 +46,10 @@ impl Checkout<'_> {
             Ok(Some(bytes)) if bytes.contains(&0) => {
                 SourceFile::Unavailable("This file is not text.")
             }
-            Ok(Some(bytes)) => {
-                SourceFile::Text(self.masking().redact(&String::from_utf8_lossy(&bytes)))
-            }
+            Ok(Some(bytes)) => SourceFile::Text(
+                self.masking(&[tree], &[path])
+                    .redact(&String::from_utf8_lossy(&bytes)),
+            ),
         }
     }
 
@@ -90,7 +92,7 @@ impl Checkout<'_> {
         } else {
             self.repo.patch(base, tree, &paths)?
         };
-        let redactor = self.masking();
+        let redactor = self.masking(&[base, tree], &paths);
         let hunks_of = |path: &str| {
             let is_about = |section: &&str| {
                 section
@@ -117,10 +119,19 @@ impl Checkout<'_> {
         Ok(changes.iter().map(describe).collect())
     }
 
-    fn masking(&self) -> Redactor {
-        self.secrets().map_or_else(
+    /// An env file that nobody ignored is in the snapshot, secrets and all, so any of `paths` that
+    /// is one is masked too.
+    fn masking(&self, trees: &[&TreeId], paths: &[&str]) -> Redactor {
+        let known = self.secrets().map_or_else(
             |_| Redactor::new(&self.ibni.env),
             |secrets| secrets.redactor,
-        )
+        );
+        let env_files = paths.iter().filter(|path| is_env_file(path.as_ref()));
+        let contents = env_files.flat_map(|path| {
+            trees
+                .iter()
+                .filter_map(|tree| self.repo.read(tree, path).ok()?)
+        });
+        contents.fold(known, Redactor::dotenv)
     }
 }

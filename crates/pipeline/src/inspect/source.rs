@@ -3,7 +3,6 @@
 use std::path::{Component, Path};
 
 use ibni_evidence::{Run, RunId, TreeId};
-use ibni_process::Redactor;
 use serde::Serialize;
 
 use crate::browse::SourceFile;
@@ -123,24 +122,13 @@ impl Reader<'_> {
     }
 
     fn text(&self, path: &str) -> Result<String> {
-        let text = match self.checkout.captured(&self.run.subject.tree, path) {
-            SourceFile::Text(text) => text,
-            SourceFile::Unavailable(why) => {
-                return Err(Error::input(
-                    "unreadable_source",
-                    format!("cannot show {path}. {why}"),
-                ));
-            }
-        };
-        // An env file that nobody ignored is in the snapshot, secrets and all.
-        let is_env = path
-            .rsplit('/')
-            .next()
-            .is_some_and(|name| name.starts_with(".env"));
-        Ok(match is_env {
-            true => Redactor::default().dotenv(&text).redact(&text),
-            false => text,
-        })
+        match self.checkout.captured(&self.run.subject.tree, path) {
+            SourceFile::Text(text) => Ok(text),
+            SourceFile::Unavailable(why) => Err(Error::input(
+                "unreadable_source",
+                format!("cannot show {path}. {why}"),
+            )),
+        }
     }
 }
 

@@ -1,10 +1,13 @@
 use fastrand::Rng;
 use ibni_retro::{Summary, Unit};
 
+/// Turns a chance into a sample.
+type Draw = fn(f64) -> f64;
+
 #[test]
 fn intervals_hold_the_true_value_about_nineteen_times_in_twenty() {
     let mut random = Rng::with_seed(3);
-    let kinds: [(Unit, f64, fn(f64) -> f64); 3] = [
+    let kinds: [(Unit, f64, Draw); 3] = [
         (Unit::Seconds, std::f64::consts::LN_2, |chance| -chance.ln()),
         (Unit::Count, 1.0, |chance| (-chance.log2()).floor()),
         (Unit::Share, 0.3, |chance| (chance < 0.3).into()),

@@ -63,3 +63,17 @@ fn every_page_passes_rendered_qa() {
     task.ibni(&[vec!["qa"], urls.iter().map(String::as_str).collect()].concat())
         .success();
 }
+
+#[test]
+fn an_env_file_that_nobody_ignored_is_masked_in_source_and_diff() {
+    let task = failing_task();
+    let run = task
+        .write(".env.local", "STRIPE=kx82hd73jd93kd02ls\n")
+        .json(&["verify"], 0);
+    for url in [
+        link(&task, &[]),
+        format!("{}/source?path=.env.local", text(&run["url"])),
+    ] {
+        assert!(http(&url, &[], None).contains("STRIPE=[redacted]"), "{url}");
+    }
+}
