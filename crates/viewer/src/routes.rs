@@ -105,7 +105,9 @@ fn get(view: &View<'_>, asked: &Asked) -> Result<Response> {
         ["tests"] => catalog::page(view, &work()?, asked.field("q"))?,
         ["settings"] => settings::page(view, work().ok().as_ref())?,
         ["machine"] => machine::page(view)?,
-        ["retro"] => crate::pages::retro::page(view, asked.field("repository"), asked.field("split"))?,
+        ["retro"] => {
+            crate::pages::retro::page(view, asked.field("repository"), asked.field("split"))?
+        }
         ["compare"] => compare::page(
             view,
             &view.ibni.record(&asked.field("from").into())?,
