@@ -61,7 +61,9 @@ fn ctrl_c_at_a_terminal_is_the_commands_to_answer() {
         .chain(test.get_args())
         .map(|word| format!("{word:?}"))
         .collect();
-    let mut terminal = std::process::Command::new("script")
+    // A test run that was started in the background inherits an ignored SIGINT.
+    let mut terminal = std::process::Command::new("env")
+        .args(["--default-signal=INT", "script"])
         .args(["-qec", &format!("exec {}", words.join(" ")), "/dev/null"])
         .envs(test.get_envs().map(|(name, value)| (name, value.unwrap())))
         .stdin(Stdio::piped())
