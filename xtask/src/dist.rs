@@ -51,8 +51,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         let script = read(Command::new(&ibni).args(["completions", shell]))?;
         fs_err::write(place(&prefix, path)?, script)?;
     }
-    let man =
-        format!("cargo run --locked --quiet --package ibni --example man --profile {profile}");
+    let man = format!("cargo run --locked --quiet --example man --profile {profile}");
     project::run(command(&man).arg(prefix.join("share/man/man1")))?;
     let documents = prefix.join("share/doc/ibni");
     for file in read(&mut command(&format!("git ls-files -z {DOCUMENTS}")))?.split_terminator('\0')
