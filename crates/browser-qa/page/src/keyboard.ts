@@ -178,7 +178,7 @@ function unreachableFault(element: Element): Fault {
 /** Gives or takes one suspect's focus, and returns the part of the page on screen. */
 export async function poseSuspect(index: number, focus: boolean): Promise<Region> {
   const element = walk.suspects[index][0] as HTMLElement;
-  if (focus) element.focus();
+  if (focus) element.focus({ focusVisible: true });
   else element.blur();
   await frame();
   holdStill(elements());

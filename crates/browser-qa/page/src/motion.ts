@@ -86,15 +86,15 @@ function stageOf(element: Element): Region {
 
 let held: Animation[] = [];
 
-/** Takes every animation to its end, or to its start if it has none. */
+/** Takes every animation to its end, or off the page if it has none. */
 export function holdStill(all: Element[]): void {
   for (const animation of animations(all)) {
     if (animation.playState !== "running") continue;
     if (animation.playbackRate !== 0 && Number.isFinite(animation.effect?.getComputedTiming().endTime)) {
       animation.finish();
     } else {
-      animation.pause();
-      animation.currentTime = 0;
+      // A paused one stays on the compositor, which may still draw it at an earlier instant.
+      animation.cancel();
       held.push(animation);
     }
   }
@@ -106,6 +106,6 @@ export function seek(milliseconds: number): void {
 }
 
 export function resume(): void {
-  for (const animation of held) if (animation.playState === "paused") animation.play();
+  for (const animation of held) if (animation.playState !== "running") animation.play();
   held = [];
 }

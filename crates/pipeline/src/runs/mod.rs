@@ -15,6 +15,9 @@ pub use view::{RunRow, RunView};
 
 use crate::{Checkout, Ibni, Result};
 
+/// What a job reports doing when its commands have ended.
+pub(crate) const WRAPPING_UP: &str = "checking that no tracked file changed";
+
 /// How to wait for a run.
 #[derive(Clone, Debug, Default)]
 pub struct Waiting {
@@ -59,10 +62,17 @@ impl Ibni {
             timeout: waiting.timeout,
             until: Some(waiting.cancel.clone()),
         };
-        let run = self.runs.wait(id, &watch, on_progress)?;
-        match waiting.cancel.is_cancelled() {
-            true => self.cancel(id),
-            false => self.view(run),
+        let subject = self.runs.get(id)?.subject;
+        let mut present = None;
+        let run = self.runs.wait(id, &watch, &mut |progress| match progress {
+            // The worker is reading its copy, so the checkout is read meanwhile rather than after.
+            Progress::Doing(what) if what == WRAPPING_UP => present = self.present(&subject),
+            progress => on_progress(progress),
+        })?;
+        match present {
+            _ if waiting.cancel.is_cancelled() => self.cancel(id),
+            Some((checkout, situation)) => checkout.view(run, &situation),
+            None => self.view(run),
         }
     }
 

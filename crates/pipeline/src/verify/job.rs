@@ -13,7 +13,7 @@ use super::ENCLOSING;
 use super::explain::Report;
 use crate::installer::NOT_FOUND;
 use crate::rules::VerifyPlan;
-use crate::runs::{REPORT, SUMMARY};
+use crate::runs::{REPORT, SUMMARY, WRAPPING_UP};
 use crate::stage::{Inputs, with_ports};
 use crate::{Checkout, Result};
 
@@ -37,6 +37,7 @@ impl Job for VerifyJob {
         } else {
             let stage = self.inputs.stage(site)?;
             let exit = self.execute(site, &stage.dir, &stage.env, &stage.log)?;
+            site.doing(WRAPPING_UP);
             report.altered_files = stage.scratch.altered()?;
             if !exit.success() {
                 ignored = self
