@@ -47,6 +47,7 @@ impl Job for SuiteJob {
             ..Selection::default()
         };
         let mut served = self.plan.run(&self.inputs, site, &stage, "", &selection)?;
+        site.doing(crate::runs::WRAPPING_UP);
         let altered = stage.scratch.altered()?;
         self.inputs.release(stage);
 
