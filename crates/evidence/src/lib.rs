@@ -41,4 +41,4 @@ pub use run::{Cleanup, CleanupState, Freshness, Kind, Outcome, Reuse, Run, State
 #[cfg(feature = "sqlite")]
 pub use store::SqliteStore;
 pub use store::{RunQuery, Store, StoreError};
-pub use words::{UnknownWord, counted, listed, span};
+pub use words::{UnknownWord, counted, listed, one_line, span};

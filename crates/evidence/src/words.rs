@@ -1,4 +1,4 @@
-//! Closed vocabularies that read the same in JSON, in the store and on the command line.
+//! Closed vocabularies and turns of phrase, which read the same wherever they appear.
 
 /// A word that is not in its vocabulary.
 #[derive(Debug, thiserror::Error)]
@@ -65,6 +65,18 @@ pub fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
         0 => shown,
         more => format!("{shown} and {more} more"),
     }
+}
+
+/// Text on one line of at most `most` characters, with a mark where it was cut.
+pub fn one_line(text: &str, most: usize) -> String {
+    let words = text
+        .split_whitespace()
+        .flat_map(|word| " ".chars().chain(word.chars()));
+    let mut line: Vec<char> = words.skip(1).take(most + 1).collect();
+    if line.len() > most {
+        line.splice(most.saturating_sub(1).., ['…']);
+    }
+    line.into_iter().collect()
 }
 
 /// `0.4 s`, `3 min` or `2 days`.

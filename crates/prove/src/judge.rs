@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use ibni_evidence::TreeId;
 use ibni_evidence::case::{Case, CaseOutcome, Failure};
+use ibni_evidence::{TreeId, one_line};
 use ibni_git::GitError;
 use regex::Regex;
 
 use crate::find::{Test, rust};
-use crate::syntax::{Language, Parsed, is_function, one_line, walk, words};
+use crate::syntax::{Language, Parsed, is_function, walk, words};
 use crate::{Change, Exit, Role};
 
 /// A missing name, a failed import or build, a dead service or a time-out, as runtimes word them.

@@ -209,18 +209,6 @@ pub(crate) fn lines(node: Node<'_>) -> Range<usize> {
     node.start_position().row + 1..node.end_position().row + 2
 }
 
-/// Text on one line of at most `most` characters.
-pub(crate) fn one_line(text: &str, most: usize) -> String {
-    let words = text
-        .split_whitespace()
-        .flat_map(|word| " ".chars().chain(word.chars()));
-    let mut line: Vec<char> = words.skip(1).take(most + 1).collect();
-    if line.len() > most {
-        line.splice(most - 1.., ['…']);
-    }
-    line.into_iter().collect()
-}
-
 /// The names and numbers in some text.
 pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
     let pieces = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');

@@ -10,11 +10,7 @@ const LINE: usize = 400;
 
 /// Text without line breaks or control characters, cut to `limit` characters.
 pub(crate) fn one_line(raw: &str, limit: usize) -> String {
-    let line = plain(raw).split_whitespace().collect::<Vec<_>>().join(" ");
-    match line.char_indices().nth(limit) {
-        Some((cut, _)) => format!("{}…", &line[..cut]),
-        None => line,
-    }
+    ibni_evidence::one_line(&plain(raw), limit)
 }
 
 /// Writes text with its secrets masked and nothing that a forge would act on.
@@ -97,7 +93,7 @@ fn is_harmless(word: &str) -> bool {
     let numbered = |rest: &str| rest.starts_with(|c: char| c.is_ascii_digit());
     let links = lower.contains("www.") || lower.split("gh-").skip(1).any(numbered);
     let percent = (word.strip_suffix('%')).is_some_and(|number| number.parse::<f64>().is_ok());
-    matches!(word, ">" | "<" | "&")
+    matches!(word, ">" | "<" | "&" | "&&")
         || percent
         || !(word.contains(acts) || word.starts_with('/') || links)
 }

@@ -1,5 +1,6 @@
 //! One measure, and its comparison before and after a date.
 
+use ibni_evidence::span;
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -23,9 +24,7 @@ impl Unit {
     /// A value, for people.
     pub fn show(self, value: f64) -> String {
         match (self, value) {
-            (Self::Seconds, ..120.0) => format!("{value:.1} s"),
-            (Self::Seconds, ..7200.0) => format!("{:.0} min", value / 60.0),
-            (Self::Seconds, _) => format!("{:.1} h", value / 3600.0),
+            (Self::Seconds, _) => span(value),
             (Self::Tokens, 10_000.0..) => format!("{:.0}k", value / 1000.0),
             (Self::Share, _) => format!("{:.0}%", value * 100.0),
             _ => ((value * 10.0).round() / 10.0).to_string(),

@@ -62,11 +62,7 @@ fn describe(finding: &Finding) -> Vec<String> {
 }
 
 fn short(text: &str) -> String {
-    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    match line.len() > LONGEST_TEXT {
-        true => format!("{}…", &line[..line.floor_char_boundary(LONGEST_TEXT)]),
-        false => line,
-    }
+    ibni_evidence::one_line(text, LONGEST_TEXT)
 }
 
 fn spent(usage: Usage) -> Option<String> {

@@ -9,12 +9,13 @@ mod statements;
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
+use ibni_evidence::one_line;
 use ibni_evidence::proof::Edit;
 
 pub(crate) use hunks::hunks;
 
 use crate::find::{Test, rust};
-use crate::syntax::{LARGEST_FILE, Parsed, one_line, words};
+use crate::syntax::{LARGEST_FILE, Parsed, words};
 
 /// How much code is quoted on each side of a break.
 const QUOTED: usize = 80;

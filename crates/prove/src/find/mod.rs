@@ -8,9 +8,10 @@ mod script;
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
+use ibni_evidence::one_line;
 use tree_sitter::Node;
 
-use crate::syntax::{Language, Parsed, Print, children, lines, one_line, walk, words};
+use crate::syntax::{Language, Parsed, Print, children, lines, walk, words};
 
 /// Stands for the part of a title that is only known when the test runs.
 pub(crate) const WILDCARD: char = '\0';
