@@ -11,7 +11,8 @@ ibni:
     - if [ -n "$GITLAB_TOKEN" ]; then ibni ci declared "$CI_MERGE_REQUEST_PROJECT_URL/-/merge_requests/$CI_MERGE_REQUEST_IID" >"$work/declared.json"; fi
     - unset GITLAB_TOKEN
     - status=0; ibni ci check --base refs/ibni/target --declared "$work/declared.json" --summary "$work/ibni.md" || status=$?
-    - cp "$work/ibni.md" ibni.md && exit "$status"
+    - cp "$work/ibni.md" ibni.md
+    - exit "$status"
   artifacts:
     when: always
     expose_as: ibni evidence

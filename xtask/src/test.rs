@@ -25,6 +25,7 @@ const FULL: &[Tool] = &[
     ("vitest", Source::Npm("vitest@4")),
     ("vite", Source::Npm("vite")),
     ("yarn", Source::Npm("yarn@1")),
+    ("check-jsonschema", Source::PyPi("check-jsonschema")),
     ("poetry", Source::PyPi("poetry")),
     ("pytest", Source::PyPi("pytest")),
     ("uv", Source::PyPi("uv")),
@@ -47,6 +48,9 @@ const PACKAGES: &[(&str, &str, &str)] = &[
     ("IBNI_TEST_MCP", "mcp", "@modelcontextprotocol/client@2.6.0"),
 ];
 
+/// Names GitLab's description of its API, which no package carries.
+const GITLAB_API: &str = "IBNI_TEST_GITLAB_API";
+
 #[derive(clap::Args)]
 pub(crate) struct Options {
     /// Add the suites that need heavy programs: agent hosts, Gitea, Firefox, PostgreSQL and every test runner
@@ -55,6 +59,17 @@ pub(crate) struct Options {
     /// With --full, add the suite that needs a running container engine
     #[arg(long, requires = "full")]
     engine: bool,
+}
+
+impl Options {
+    /// Whether the tests that are ignored for this reason are run.
+    fn includes(&self, reason: &str) -> bool {
+        match reason.split(':').next() {
+            Some("engine") => self.engine,
+            Some("file") => self.full && std::env::var_os(GITLAB_API).is_some(),
+            _ => self.full,
+        }
+    }
 }
 
 fn run_lints() -> Result<()> {
@@ -92,12 +107,15 @@ pub(crate) fn all(options: &Options) -> Result<()> {
     if !options.engine {
         tests.args(["--skip", "engine::"]);
     }
+    if !options.includes("file") {
+        tests.args(["--skip", "gitlab_is_spoken_as_it_is_described"]);
+    }
     let result = run(&mut tests);
     print_left_out(options)?;
     result
 }
 
-/// Heavy tests carry `#[ignore = "full: …"]` or `#[ignore = "engine: …"]`, saying what they need.
+/// Heavy tests carry `#[ignore = "full: …"]`, `"engine: …"` or `"file: …"`, saying what they need.
 fn print_left_out(options: &Options) -> Result<()> {
     let marks = read(command("git grep --only-matching --extended-regexp").args([
         r#"^ *#\[ignore = "[^"]+"#,
@@ -107,11 +125,7 @@ fn print_left_out(options: &Options) -> Result<()> {
     let mut suites = BTreeMap::<_, usize>::new();
     for (file, mark) in marks.lines().filter_map(|line| line.split_once(':')) {
         let reason = mark.split('"').nth(1).unwrap_or_default();
-        if !if reason.starts_with("engine") {
-            options.engine
-        } else {
-            options.full
-        } {
+        if !options.includes(reason) {
             *suites
                 .entry((file.split('/').nth(1).unwrap_or(file), reason))
                 .or_default() += 1;

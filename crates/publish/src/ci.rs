@@ -6,6 +6,7 @@ use ibni_evidence::CommitId;
 use ibni_process::{Cancel, Redactor, plain};
 use serde::Serialize;
 
+use crate::excerpt::excerpt;
 use crate::forge::{self, Check, CheckState, Forge, ForgeError, STATUS_NAME};
 use crate::markdown::one_line;
 
@@ -167,14 +168,4 @@ fn state_of(checks: &[Check]) -> CiState {
 fn is_called(check: &Check, name: &str) -> bool {
     let job = (check.name.strip_suffix(" (push)")).and_then(|rest| rest.split_once(" / "));
     check.name == name || job.is_some_and(|(_, job)| job == name)
-}
-
-/// The whole lines that lead up to the last error. Actions log their clean-up after it.
-fn excerpt(log: &str, bytes: usize) -> String {
-    let error = log.rfind("##[error]");
-    let end = error.and_then(|start| Some(start + log[start..].find('\n')?));
-    let log = log[..end.unwrap_or(log.len())].trim_end();
-    let start = log.ceil_char_boundary(log.len().saturating_sub(bytes));
-    let whole_lines = log[start..].split_once('\n').filter(|_| start > 0);
-    whole_lines.map_or(&log[start..], |(_, rest)| rest).into()
 }

@@ -25,6 +25,7 @@
 
 mod ci;
 mod description;
+mod excerpt;
 pub mod forge;
 mod markdown;
 mod push;

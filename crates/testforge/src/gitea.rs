@@ -26,7 +26,7 @@ pub struct Account {
     pub name: String,
     /// A token that can do all that they can.
     pub token: String,
-    url: String,
+    pub(crate) url: String,
 }
 
 impl Gitea {
@@ -197,7 +197,7 @@ fn is_root() -> bool {
     rustix::process::geteuid().is_root()
 }
 
-fn agent() -> ureq::Agent {
+pub(crate) fn agent() -> ureq::Agent {
     let config = ureq::Agent::config_builder().proxy(None);
     config.http_status_as_error(false).build().into()
 }

@@ -31,7 +31,7 @@ pub(crate) fn answer(state: &mut State, request: &Request) -> Option<Reply> {
         ("GET", ["repository", "commits", _, "statuses"]) => filtered("pipeline_id"),
         ("GET", ["repository", "commits", _]) => Reply::new(200, state.items(request).first()?),
         ("GET", ["jobs", _, "trace"]) => Reply::new(200, &state.log),
-        ("POST", ["statuses", _]) => Reply::new(201, json!({"name": request.json()["context"]})),
+        ("POST", ["statuses", _]) => Reply::new(200, json!({"name": request.json()["context"]})),
         ("POST", ["uploads"]) => Reply::new(
             201,
             json!({"url": format!("/uploads/{}/picture.png", state.new_id())}),

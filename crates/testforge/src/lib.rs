@@ -13,9 +13,11 @@ mod gitea;
 mod github;
 mod gitlab;
 mod openapi;
+mod runner;
 mod server;
 
 pub use fake::{Fake, Pull, State, TOKEN};
 pub use gitea::{Account, Gitea};
 pub use openapi::ApiDescription;
+pub use runner::Runner;
 pub use server::{Exchange, Fault, Reply, Request, Server};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use ibni_testkit::Folder;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{Exchange, Request};
 
@@ -29,6 +29,37 @@ impl ApiDescription {
             "tar xzf \"$(npm pack --silent {GITHUB_PACKAGE})\" {file}"
         ));
         Self::new(&folder.read(file), "/api/v3")
+    }
+
+    /// GitLab's own, from a YAML file in OpenAPI 3 form, with its known gaps filled in.
+    pub fn gitlab(folder: &Folder, file: &str) -> Self {
+        let folder = folder.with_var("FILE", file);
+        let mut api = Self::new(&folder.sh("npx --yes --silent js-yaml@4 \"$FILE\""), "");
+        // Its generator calls a field a string unless the source gives a type and an example.
+        let schemas = api.document["components"]["schemas"]
+            .as_object_mut()
+            .unwrap();
+        let entities = (schemas.iter_mut()).filter(|(name, _)| name.contains("Entities"));
+        let fields = entities.filter_map(|(_, schema)| schema["properties"].as_object_mut());
+        for field in fields.flat_map(|fields| fields.values_mut()) {
+            if *field == json!({"type": "string"}) {
+                *field = json!({});
+            }
+        }
+        // By the manual, both routes give paged lists, and a trace is text.
+        let paths = &mut api.document["paths"];
+        let route = |rest: &str| format!("/api/v4/projects/{{id}}/{rest}");
+        for (list, entity) in [("notes", "Note"), ("pipelines", "Ci_PipelineBasic")] {
+            let items = json!({"$ref": format!("#/components/schemas/API_Entities_{entity}")});
+            let content =
+                json!({"application/json": {"schema": {"type": "array", "items": items}}});
+            let parameters =
+                ["page", "per_page", "sort"].map(|name| json!({"name": name, "schema": {}}));
+            paths[route(&format!("merge_requests/{{merge_request_iid}}/{list}"))]["get"] =
+                json!({"parameters": parameters, "responses": {"200": {"content": content}}});
+        }
+        paths[route("jobs/{job_id}/trace")]["get"]["responses"]["200"] = json!({});
+        api
     }
 
     /// How an exchange departs from the description. A request must have every required field. A
@@ -133,7 +164,7 @@ impl ApiDescription {
             (Value::Number(_), Some("integer" | "number")) | (Value::Bool(_), Some("boolean")) => {
                 true
             }
-            _ => false,
+            _ => *schema == json!({}),
         };
         Vec::from_iter((!fits).then(|| format!(" may not be {value}")))
     }

@@ -96,8 +96,23 @@ fn line(of: &Description<'_>, step: Step, verdict: &StepVerdict) -> String {
         0 => String::new(),
         count => format!(", after {} on the same code", counted(count, "failed run")),
     };
-    let detail = of.pen().text(&verdict.detail);
+    let detail = detail(of, verdict);
     format!("{mark} **{step}**{state}: {detail}{failures}")
+}
+
+/// Verify's headline opens with its command, which is code from end to end.
+fn detail(of: &Description<'_>, verdict: &StepVerdict) -> String {
+    let deciding = (of.facts.runs.iter()).filter(|run| verdict.runs.contains(&run.id));
+    let mut commands = deciding.filter_map(|run| run.command.as_deref());
+    let opening =
+        commands.find_map(|command| Some((command, verdict.detail.strip_prefix(command)?)));
+    match opening {
+        Some((command, "")) => of.pen().code(command),
+        Some((command, rest)) if rest.starts_with(' ') => {
+            format!("{} {}", of.pen().code(command), of.pen().text(rest))
+        }
+        _ => of.pen().text(&verdict.detail),
+    }
 }
 
 /// How often the runs that passed a step had failed before, with nothing changed.

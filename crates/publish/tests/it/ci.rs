@@ -267,26 +267,44 @@ fn gitlab_is_judged_by_its_newest_pipelines() {
 }
 
 #[test]
-fn a_gitea_status_leads_to_its_jobs_log() {
-    let page = |run: &str| format!("/shop/desk/actions/runs/{run}/jobs/0");
-    let server = Server::start(move |request| match request.path.rsplit('/').next() {
-        Some("statuses") => Reply::new(
-            200,
-            json!([{"id": 1, "context": "CI / test (push)", "status": "failure", "description": "", "target_url": page("2")}]),
-        ),
-        Some("jobs") => {
-            let run = request.query.get("page").map_or("1", |number| number);
-            let job = json!({"id": run.parse::<u64>().unwrap(), "html_url": request.origin() + &page(run)});
-            Reply::new(200, json!({"total_count": 2, "jobs": [job]}))
-        }
-        _ => Reply::new(200, &request.path),
-    });
-    let report = report(&*open(connection(ForgeKind::Gitea, &server)));
-    assert!(
-        report.checks[0]
-            .log_tail
-            .as_ref()
-            .unwrap()
-            .ends_with("/actions/jobs/2/logs")
+fn a_gitlab_log_is_cut_at_the_end_of_the_script_and_keeps_the_reason() {
+    let (fake, forge) = gitlab();
+    let line = |text: &str| format!("2026-01-01T00:00:00.000000Z 01O {text}\n");
+    let mut state = fake.state();
+    state.log = [
+        line("section_start:1:step_script\r\x1b[0K$ npm test"),
+        line("expected 275"),
+        line("section_end:2:step_script\r\x1b[0K"),
+        line("Uploading artifacts").repeat(500),
+        line("\x1b[31;1mERROR: Job failed: exit code 1"),
+    ]
+    .concat();
+    state.list("/pipelines", [pipeline(1, COMMIT, "agent/tax", "failed")]);
+    state.list("/statuses", [status(1, "test", "failed", false)]);
+    drop(state);
+    assert_eq!(
+        report(&*forge).checks[0].log_tail.as_deref(),
+        Some("$ npm test\nexpected 275\nERROR: Job failed: exit code 1")
     );
+}
+
+#[test]
+fn forgejo_calls_a_skipped_job_a_success_and_serves_no_logs() {
+    let server = Server::start(|request| {
+        let status = |id, job: &str, status, description| json!({"id": id, "context": format!("CI / {job} (push)"), "status": status, "description": description, "target_url": format!("/shop/desk/actions/runs/7/jobs/{id}")});
+        let statuses = [
+            status(0, "test", "failure", "Failing after 3s"),
+            status(1, "deploy", "success", "Has been skipped"),
+        ];
+        match request.path.rsplit('/').next() {
+            Some("statuses") => Reply::new(200, json!(statuses)),
+            Some("runs") => Reply::new(200, json!({"workflow_runs": [{"id": 70}]})),
+            _ => Reply::new(404, ""),
+        }
+    });
+    let forge = open(connection(ForgeKind::Gitea, &server));
+    let failed = report(&*forge).checks.remove(0);
+    let page = format!("{}/shop/desk/actions/runs/7/jobs/0", server.url());
+    assert_eq!((failed.check.url, failed.log_tail), (Some(page), None));
+    assert!(!cited(&*forge, "deploy"));
 }

@@ -1,11 +1,11 @@
-use ibni_process::{Containment, Env, Scope};
-use ibni_publish::forge::{Locator, PullState};
+use ibni_process::{Containment, Env, Redactor, Scope};
+use ibni_publish::forge::{Connection, ForgeKind, Locator, PullState, Site};
 use ibni_publish::{Ci, CiState, Record};
-use ibni_testforge::Gitea;
+use ibni_testforge::{Gitea, Runner};
 use ibni_testkit::World;
 use serde_json::{Value, json};
 
-use crate::support::{BRANCH, Work};
+use crate::support::{BRANCH, Work, open};
 
 #[test]
 #[ignore = "full: needs gitea"]
@@ -152,4 +152,35 @@ fn a_private_pull_request_from_draft_to_squash() {
         (merged[0].state, &merged[0].head),
         (PullState::Merged, &work.commit)
     );
+}
+
+#[test]
+#[ignore = "full: needs gitea"]
+fn a_failed_job_comes_with_its_page_and_the_end_of_its_own_log() {
+    const WORKFLOW: &str = "name: CI\non: push\njobs:\n  test:\n    runs-on: here\n    steps:\n      - run: npm test\n";
+    let gitea = Gitea::start();
+    let (shop, guest) = (gitea.account("shop"), gitea.account("guest"));
+    let world = shop.log_in(World::new());
+    // The second repository's first run is the server's second.
+    for (name, reader) in [("desk", &guest), ("till", &shop)] {
+        let checkout = world.repository(name, &[(".gitea/workflows/ci.yml", WORKFLOW)]);
+        shop.host(name, &checkout);
+        let repository = format!("shop/{name}");
+        let invite = format!("/repos/{repository}/collaborators/guest");
+        shop.call("PUT", &invite, json!({"permission": "write"}));
+        let failure = format!("{name} is wrong\n  ❌  Failure - Main npm test");
+        let log = format!("{failure}\n{}", "cleaning up\n".repeat(500));
+        Runner::register(&shop, &repository).fail_next(&log);
+
+        let site = Site::new(ForgeKind::Gitea, gitea.url());
+        let ci = Ci {
+            forge: &*open(Connection::new(site, &repository, &reader.token)),
+            commit: &checkout.git(&["rev-parse", "HEAD"]).into(),
+            pull: None,
+        };
+        let failed = ci.report(&Redactor::default()).unwrap().checks.remove(0);
+        assert_eq!(failed.log_tail, Some(failure));
+        let page = failed.check.url.unwrap();
+        assert!(page.starts_with(&format!("{}/{repository}/actions/runs/", gitea.url())));
+    }
 }

@@ -246,6 +246,18 @@ pub(crate) fn add_github_comments(fake: &Fake) {
     ]);
 }
 
+pub(crate) fn add_gitlab_notes(fake: &Fake) {
+    let note = |body, system| json!({"body": body, "system": system, "author": {"username": "reviewer"}, "created_at": "", "resolved": true, "position": {"new_path": "tax.js", "new_line": 3}});
+    fake.state().list(
+        "/notes",
+        [
+            note("added 1 commit", true),
+            note("One", false),
+            note("Two", false),
+        ],
+    );
+}
+
 #[test]
 fn comments_come_from_every_page_in_order() {
     let (fake, forge) = github();
@@ -259,15 +271,7 @@ fn comments_come_from_every_page_in_order() {
     );
 
     let (fake, forge) = gitlab();
-    let note = |body, system| json!({"body": body, "system": system, "author": {"username": "reviewer"}, "created_at": "", "resolved": true, "position": {"new_path": "tax.js", "new_line": 3}});
-    fake.state().list(
-        "/notes",
-        [
-            note("added 1 commit", true),
-            note("One", false),
-            note("Two", false),
-        ],
-    );
+    add_gitlab_notes(&fake);
     let comments = forge.comments(1).unwrap();
     assert_eq!(
         (

@@ -1,6 +1,6 @@
 //! Gitea and Forgejo.
 
-use std::collections::BTreeMap;
+mod checks;
 
 use ibni_evidence::CommitId;
 use serde::Deserialize;
@@ -11,8 +11,8 @@ use super::error::if_available;
 use super::github::wire::{self, Remark};
 use super::http::{Client, Request};
 use super::{
-    Check, CheckState, Comment, Connection, Forge, ForgeError, ForgeKind, Picture, Proposal,
-    PullRequest, Status, without_draft_prefix,
+    Check, Comment, Connection, Forge, ForgeError, ForgeKind, Picture, Proposal, PullRequest,
+    Status, without_draft_prefix,
 };
 
 const DRAFT_PREFIXES: [&str; 2] = ["WIP:", "[WIP]"];
@@ -27,21 +27,6 @@ struct Asset {
     id: u64,
     name: String,
     browser_download_url: String,
-}
-
-#[derive(Deserialize)]
-struct CommitStatus {
-    id: u64,
-    context: String,
-    status: String,
-    description: String,
-    target_url: String,
-}
-
-#[derive(Deserialize)]
-struct Job {
-    id: u64,
-    html_url: String,
 }
 
 impl Gitea {
@@ -60,27 +45,6 @@ fn read(mut pull: wire::Pull) -> PullRequest {
         draft,
         branch: label.unwrap_or(pull.branch),
         ..pull
-    }
-}
-
-impl CommitStatus {
-    fn check(self) -> Check {
-        // Actions name a status `workflow / job (event)`.
-        let of_actions = self.target_url.contains("/actions/runs/");
-        Check {
-            state: match (self.status.as_str(), self.description.as_str()) {
-                (_, "Has been skipped") | ("skipped" | "warning", _) => CheckState::Skipped,
-                (_, "Has been cancelled") => CheckState::Cancelled,
-                ("success", _) => CheckState::Passed,
-                ("pending", _) => CheckState::Pending,
-                _ => CheckState::Failed,
-            },
-            exact: !self.context.contains("(pull_request"),
-            log: of_actions.then(|| self.target_url.clone()),
-            name: self.context,
-            url: Some(self.target_url).filter(|url| !url.is_empty()),
-            summary: Some(self.description).filter(|text| !text.is_empty()),
-        }
     }
 }
 
@@ -165,29 +129,11 @@ impl Forge for Gitea {
     }
 
     fn checks(&self, commit: &CommitId, _: Option<u64>) -> Result<Vec<Check>, ForgeError> {
-        let url = self.url(&format!("/commits/{commit}/statuses"));
-        let mut history: Vec<CommitStatus> = self.http.list(url, None)?;
-        history.sort_by_key(|status| status.id);
-        let newest: BTreeMap<_, _> = (history.into_iter())
-            .map(|status| (status.context.clone(), status.check()))
-            .collect();
-        Ok(newest.into_values().collect())
+        checks::on(self, commit)
     }
 
     fn log_tail(&self, check: &Check, bytes: usize) -> Result<Option<String>, ForgeError> {
-        let Some(page) = &check.log else {
-            return Ok(None);
-        };
-        // A status names its job only by its page.
-        let url = self.url("/actions/jobs?status=failure");
-        let jobs: Option<Vec<Job>> = if_available(self.http.list(url, Some("jobs")))?;
-        match (jobs.iter().flatten()).find(|job| job.html_url.ends_with(page)) {
-            Some(job) => {
-                let url = self.url(&format!("/actions/jobs/{}/logs", job.id));
-                if_available(self.http.tail(url, bytes))
-            }
-            None => Ok(None),
-        }
+        checks::log_tail(self, check, bytes)
     }
 
     fn comments(&self, number: u64) -> Result<Vec<Comment>, ForgeError> {
