@@ -21,10 +21,15 @@ pub struct Suite {
 pub struct Policy {
     /// The recipe for verify. With none, the gate never opens.
     pub verify: Option<String>,
+    /// Other recipes that count for a baseline, where the base cannot be verified in the same way.
+    #[serde(default)]
+    pub baseline: Vec<String>,
     /// The required suites.
     pub suites: Vec<Suite>,
     /// Whether new and altered tests must be seen to fail.
     pub prove: bool,
+    /// The recipe for that. With none, any proof counts.
+    pub proof: Option<String>,
     /// The recipe for rendered QA, where there is an app.
     pub qa: Option<String>,
     /// How many changed source lines need no review. With none, nothing is reviewed.

@@ -193,3 +193,29 @@ fn a_documentation_fix_runs_only_verify_and_a_large_ui_feature_needs_every_step(
         .says("review is missing");
     assert_eq!(task.pushed("agent/docs"), None);
 }
+
+#[test]
+fn steps_that_passed_by_another_commits_rules_do_not_count() {
+    let task = shop(PRICE_CHECK).task("price");
+    task.git(&["switch", "-qc", "lenient"]);
+    task.write(".mexxi.json", r#"{"verify": "true"}"#)
+        .commit("Check nothing");
+    task.git(&["switch", "-q", "-"]);
+    task.write("price.test.js", "test('adds', () => {});\n")
+        .commit("Add a test");
+    task.ibni(&["prove", "--unproven", "adds", "--why", "A smoke test"])
+        .success();
+    task.ibni(&["check", "--base", "lenient"]).success();
+    assert_eq!(
+        ["baseline", "verify", "prove"].map(|step| task.step(step)),
+        ["missing", "stale", "stale"]
+    );
+}
+
+#[test]
+fn a_baseline_passes_on_a_copy_where_verify_runs_in_place() {
+    let settings = r#"{"verify": "true", "verifyInPlace": true}"#;
+    let shop = crate::support::world().project("shop", &[(".mexxi.json", settings)]);
+    let task = shop.task("price");
+    task.write("price.txt", "300\n").ibni(&["check"]).success();
+}

@@ -113,13 +113,13 @@ fn standing(step: Step, policy: &Policy, facts: &Facts) -> Standing {
     let same_code = |run: &Run| run.subject.code == facts.subject.code;
     match step {
         Step::Done => done(facts),
-        Step::Baseline => baseline(facts),
+        Step::Baseline => baseline(policy, facts),
         Step::Verify => match &policy.verify {
             Some(recipe) => by_runs(facts, Kind::Verify, Some(recipe), same_tree),
             None => Standing::new(StepState::Missing, "no verify command is set or detected"),
         },
         Step::Tests => suites(policy, facts),
-        Step::Prove => by_runs(facts, Kind::Prove, None, same_code),
+        Step::Prove => by_runs(facts, Kind::Prove, policy.proof.as_deref(), same_code),
         Step::Qa => by_runs(facts, Kind::Qa, policy.qa.as_deref(), same_code),
         Step::Review => by_runs(facts, Kind::Review, None, same_code),
     }
@@ -138,8 +138,13 @@ fn done(facts: &Facts) -> Standing {
     }
 }
 
-fn baseline(facts: &Facts) -> Standing {
-    let on = |tree| by_runs(facts, Kind::Verify, None, |run| &run.subject.tree == tree);
+fn baseline(policy: &Policy, facts: &Facts) -> Standing {
+    let recipes = || policy.verify.iter().chain(&policy.baseline);
+    let on = |tree| {
+        by_runs(facts, Kind::Verify, None, |run| {
+            &run.subject.tree == tree && recipes().any(|recipe| *recipe == run.recipe)
+        })
+    };
     let mut tried: Vec<_> = facts.starting_trees.iter().map(on).collect();
     tried.retain(|standing| standing.state != StepState::Stale);
     let passed = tried

@@ -54,9 +54,12 @@ fn action() -> impl Strategy<Value = Action> {
 
 type Slot = (&'static str, Kind);
 
+/// Holds the runs on the start that have the policy's command. No other counts either way.
+const BASELINE: Slot = ("baseline", Kind::Verify);
+
 #[derive(Default)]
 struct Model {
-    in_flight: Vec<(Slot, Run)>,
+    in_flight: Vec<(Vec<Slot>, Run)>,
     newest: HashMap<Slot, Run>,
     last_end_passed: HashMap<Slot, bool>,
     waived: HashSet<(&'static str, Step)>,
@@ -72,19 +75,24 @@ impl Model {
             if weakened { "true" } else { slot.1.as_str() },
         );
         store.save(&run).unwrap();
-        self.newest.insert(slot, run.clone());
-        self.in_flight.push((slot, run));
+        let mut slots = vec![slot];
+        slots.extend((slot == ("start", Kind::Verify) && !weakened).then_some(BASELINE));
+        self.newest
+            .extend(slots.iter().map(|slot| (*slot, run.clone())));
+        self.in_flight.push((slots, run));
     }
 
     fn end(&mut self, store: &SqliteStore, index: usize, outcome: Outcome) {
-        let (slot, mut run) = self.in_flight.remove(index);
+        let (slots, mut run) = self.in_flight.remove(index);
         run.finish(outcome);
         self.clock += 1;
         run.finished_at = Some(Timestamp::from_second(self.clock).unwrap());
         store.save(&run).unwrap();
-        self.last_end_passed.insert(slot, run.passed());
-        if self.newest[&slot].id == run.id {
-            self.newest.insert(slot, run);
+        for slot in slots {
+            self.last_end_passed.insert(slot, run.passed());
+            if self.newest[&slot].id == run.id {
+                self.newest.insert(slot, run.clone());
+            }
         }
     }
 
@@ -135,7 +143,9 @@ impl Model {
     }
 
     fn green(&self, slot: Slot) -> bool {
-        self.in_flight.iter().all(|(other, _)| *other != slot)
+        self.in_flight
+            .iter()
+            .all(|(slots, _)| !slots.contains(&slot))
             && self.newest.get(&slot).is_some_and(Run::passed)
             && self.last_end_passed[&slot]
     }
@@ -147,8 +157,7 @@ impl Model {
 
     fn allows(&self, tree: &'static str, readiness: Readiness) -> bool {
         let rest = (self.done || self.waived.contains(&(tree, Step::Done)))
-            && (self.green(("start", Kind::Verify))
-                || self.waived.contains(&("start", Step::Baseline)))
+            && (self.passed(BASELINE) || self.waived.contains(&("start", Step::Baseline)))
             && STEPS.iter().all(|&(step, kind)| {
                 self.passed((tree, kind)) || self.waived.contains(&(tree, step))
             });

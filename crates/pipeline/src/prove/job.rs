@@ -146,10 +146,10 @@ impl ProveJob {
 /// The patches that still apply, and the reasons that a test still leans on.
 fn still_needed(mut options: Options, proof: &Proof, redactor: &Redactor) -> Declared {
     let is_used = |why: &str| {
-        proof
-            .tests
-            .iter()
-            .any(|test| test.unproven == Some(redactor.redact(why.trim())))
+        let why = redactor.redact(why.trim());
+        // A file that is judged as a whole has the reasons of all its tests.
+        let mut used = proof.tests.iter().filter_map(|test| test.unproven.as_ref());
+        used.any(|used| used.contains(&why))
     };
     options.unproven.retain(|(_, why)| is_used(why));
     Declared {

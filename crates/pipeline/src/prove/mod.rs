@@ -22,7 +22,7 @@ use crate::suites::Needs;
 use crate::{Checkout, Error, Result};
 
 /// The attachment that holds what a run was [`Declared`], for the next one to start from.
-const DECLARED: &str = "declared";
+pub(crate) const DECLARED: &str = "declared";
 
 /// What a proof is given. Patches and reasons are kept for later proofs of the same work.
 #[derive(Clone, Debug, Default)]
@@ -65,6 +65,7 @@ impl Checkout<'_> {
     /// Adds this step's rule to `rules.policy`.
     pub(crate) fn require_prove(&self, rules: &mut Rules, _trees: Trees<'_>) -> Result<()> {
         rules.policy.prove = true;
+        rules.policy.proof = Some(recipe(rules));
         Ok(())
     }
 
@@ -130,6 +131,7 @@ impl Checkout<'_> {
                 &subject.work,
                 &subject.project,
                 &recipes,
+                recipe(&situation.rules),
                 &declared,
                 options.every_break,
             ))),
@@ -137,7 +139,7 @@ impl Checkout<'_> {
                 .iter()
                 .flat_map(|suite| suite.plan.needs.labels())
                 .collect(),
-            ..Run::new(Kind::Prove, subject.clone(), digest(&recipes))
+            ..Run::new(Kind::Prove, subject.clone(), recipe(&situation.rules))
         };
         let job = ProveJob {
             inputs,
@@ -154,6 +156,12 @@ impl Checkout<'_> {
         };
         self.launch(situation, run, Sharing::Join, job)
     }
+}
+
+/// The settings that decide how a proof runs the tests.
+fn recipe(rules: &Rules) -> String {
+    let settings = &rules.settings;
+    digest(&(&settings.tests, &settings.services, &rules.policy.verify))
 }
 
 fn add_missing(declared: &mut Declared, older: Declared) {

@@ -28,6 +28,15 @@ impl VerifyPlan {
         digest(&self.in_words())
     }
 
+    /// The base is checked in place only while it is what is on disk.
+    fn recipes_on_base(&self) -> [String; 2] {
+        let on_a_copy = Self {
+            in_place: false,
+            ..self.clone()
+        };
+        [self.recipe(), on_a_copy.recipe()]
+    }
+
     /// All that decides what a pass means, for a person to read and approve.
     pub(crate) fn in_words(&self) -> String {
         let setup = self
@@ -169,8 +178,10 @@ impl Checkout<'_> {
         } else if proposed.is_some() {
             notes.push("this branch changes how verify runs, but the target branch's checks still judge it; a person can switch to the branch's with `ibni approve verify-command`".into());
         }
+        let on_base = verify.iter().chain(&inherited);
         let policy = Policy {
             verify: verify.as_ref().map(VerifyPlan::recipe),
+            baseline: on_base.flat_map(VerifyPlan::recipes_on_base).collect(),
             ..Policy::default()
         };
         let mut rules = Rules {

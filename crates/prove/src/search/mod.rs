@@ -3,15 +3,16 @@
 mod before;
 mod broken;
 mod control;
+mod declared;
 mod subject;
 
 use std::time::{Duration, Instant};
 
 use ibni_evidence::TreeId;
-use ibni_evidence::proof::{Proof, TestProof, Verdict};
+use ibni_evidence::proof::Proof;
 
 use self::subject::{Results, Subject};
-use crate::find::{SEPARATOR, WILDCARD};
+use crate::find::WILDCARD;
 use crate::judge::{Judge, Sight};
 use crate::survey::Survey;
 use crate::trees::Hybrid;
@@ -28,8 +29,8 @@ pub struct Options {
     pub earlier: Vec<Earlier>,
     /// The author's own breaks.
     pub patches: Vec<Patch>,
-    /// Tests that the author cannot make fail, each with the reason. A name that means no one
-    /// test is passed over; [`check`] refuses it.
+    /// Tests that the author cannot make fail, each with the reason. The proof notes one that it
+    /// could not use; [`check`] refuses a name that means no one test.
     pub unproven: Vec<(String, String)>,
 }
 
@@ -53,18 +54,7 @@ pub fn check(change: Change<'_>, options: &Options) -> Result<(), ProveError> {
     if options.unproven.is_empty() {
         return Ok(());
     }
-    let survey = Survey::of(&change)?;
-    let subjects = Subject::all(&survey);
-    for (name, why) in &options.unproven {
-        if why.trim().is_empty() {
-            return Err(ProveError::NoReason(name.clone()));
-        }
-        // It may be a test that only the runner can list.
-        if !survey.files.iter().any(|file| file.needs_listing) {
-            meant_by(&subjects, name)?;
-        }
-    }
-    Ok(())
+    declared::check(&options.unproven, &Survey::of(&change)?)
 }
 
 /// Runs the tests that a change adds or alters, and looks for code on which each one fails.
@@ -82,25 +72,13 @@ pub fn prove(
         search.broken(&patched, options)?;
         search.recheck()?;
     }
-    let meant = |(name, why): &(String, String)| {
-        let tests = meant_by(&search.subjects, name)
-            .unwrap_or_default()
-            .into_iter();
-        tests
-            .map(|index| (index, why.trim().to_owned()))
-            .collect::<Vec<_>>()
-    };
-    let declared: Vec<_> = options.unproven.iter().flat_map(meant).collect();
     let mut proof = search.proof;
     proof.tests = search
         .subjects
         .into_iter()
         .map(Subject::into_proof)
         .collect();
-    for (index, why) in declared {
-        let test: &mut TestProof = &mut proof.tests[index];
-        test.unproven = (test.verdict == Verdict::NeverFailed && !why.is_empty()).then_some(why);
-    }
+    declared::apply(&options.unproven, &Subject::all(&survey), &mut proof);
     proof.losses.clone_from(&survey.losses);
     if proof.tests.is_empty() {
         // A file that only moved is no change of behaviour.
@@ -218,38 +196,6 @@ impl<'a> Search<'a> {
             false => Ok(Sight::Absent),
         };
         self.subjects.iter().map(sight).collect()
-    }
-}
-
-/// The subjects that a name means: a test's title, after as many of its suites and its file as it
-/// takes to tell it from the others. A file's path means all its tests.
-fn meant_by(subjects: &[Subject<'_>], name: &str) -> Result<Vec<usize>, ProveError> {
-    let those = |wanted: &dyn Fn(usize) -> bool| {
-        (0..subjects.len())
-            .filter(|index| wanted(*index))
-            .collect::<Vec<_>>()
-    };
-    let in_file = those(&|index| subjects[index].file.path == name);
-    if !in_file.is_empty() {
-        return Ok(in_file);
-    }
-    let full =
-        |subject: &Subject<'_>| format!("{}{SEPARATOR}{}", subject.file.path, subject.test.name);
-    let names: Vec<String> = subjects.iter().map(full).collect();
-    let ending = |name: &str| format!("{SEPARATOR}{}", name.trim()).replace("::", SEPARATOR);
-    let meant = those(&|index| ending(&names[index]).ends_with(&ending(name)));
-    let mut known: Vec<String> = meant.iter().map(|index| names[*index].clone()).collect();
-    known.dedup();
-    match known.len() {
-        1 => Ok(meant),
-        0 => Err(ProveError::UnknownTest {
-            name: name.to_owned(),
-            known: names,
-        }),
-        _ => Err(ProveError::UnknownTest {
-            name: name.to_owned(),
-            known,
-        }),
     }
 }
 

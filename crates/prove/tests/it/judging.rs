@@ -201,6 +201,46 @@ fn only_a_test_that_never_failed_can_be_declared_unproven() {
 }
 
 #[test]
+fn a_file_that_is_judged_whole_takes_the_reasons_of_all_its_new_tests() {
+    let tests = "test('adds', () => { a(1) });\ntest('takes', () => { b(2, 3) });";
+    let declare = |names: &[&str], code| {
+        let options = Options {
+            unproven: (names
+                .iter()
+                .map(|name| (name.to_string(), format!("{name} is old"))))
+            .collect(),
+            ..Options::default()
+        };
+        let exit = |_: &crate::support::Asked| Ran {
+            exits: vec![Exit {
+                file: TEST.into(),
+                code,
+                output: String::new(),
+            }],
+            ..Ran::default()
+        };
+        let work = Work::new(&[("a.js", "1")], &[(TEST, tests)]);
+        work.prove_with(&options, None, exit).unwrap()
+    };
+    let all = declare(&["adds", "takes"], 0);
+    assert_eq!(
+        all.tests[0].unproven.as_deref(),
+        Some("adds is old; takes is old")
+    );
+    for (proof, note) in [
+        (declare(&["adds"], 0), "`a.test.js` is judged as a whole"),
+        (declare(&[TEST], 1), "only for a test that passes"),
+    ] {
+        assert_eq!(proof.outcome(), Outcome::Failed);
+        assert!(
+            proof.notes.iter().any(|it| it.contains(note)),
+            "{:?}",
+            proof.notes
+        );
+    }
+}
+
+#[test]
 fn an_exit_status_gives_a_verdict_by_file() {
     for (output, verdict) in [
         ("not ok 1", Verdict::Proven),
