@@ -223,7 +223,8 @@ fn a_required_suite_must_pass_whole_on_this_tree() {
     task.write("word.txt", "bye").commit("Say bye");
     task.ibni(&["verify"]).success();
     task.ibni(&[&INTEGRATION[..], &["--test", "app.test.js"]].concat())
-        .success();
+        .success()
+        .says("  # only app.test.js");
     assert_eq!(task.step("tests"), "missing");
     task.ibni(&["publish"]).exits(1);
 

@@ -219,7 +219,7 @@ impl Checkout<'_> {
             whole: files.is_empty() && !departs,
             command: Some(
                 plan.redactor(inputs.redactor(&self.ibni.env))
-                    .redact(&plan.command),
+                    .redact(&plan.command_for(&files)),
             ),
             command_source: Some(plan.source.clone()),
             labels,

@@ -141,6 +141,14 @@ impl SuitePlan {
             .redactor(redactor.env(&Env::from_iter(&self.settings.env)))
     }
 
+    /// Its command for people to read, with the files that it is narrowed to.
+    pub(crate) fn command_for(&self, files: &[String]) -> String {
+        match files {
+            [] => self.command.clone(),
+            files => format!("{}  # only {}", self.command, ibni_evidence::listed(files)),
+        }
+    }
+
     /// The suite in the checkout at `root`.
     pub(crate) fn suite(&self, root: &Path, project: &str) -> Suite {
         Suite {
@@ -167,9 +175,10 @@ impl SuitePlan {
         selection: &Selection,
     ) -> Result<Served<Result<SuiteReport, SuiteError>>> {
         let suite = self.suite(stage.scratch.path(), &inputs.subject.project);
+        let command = self.command_for(&selection.files);
         self.needs.around(inputs, site, stage, side, |up| {
-            site.doing(format!("running {}", self.command));
-            stage.log.note(format!("$ {}", self.command));
+            site.doing(format!("running {command}"));
+            stage.log.note(format!("$ {command}"));
             let context = Context {
                 scope: site.scope,
                 env: &self.env(up),
