@@ -2,17 +2,18 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use ibni_pipeline::{Error, Ibni, Result};
 use ibni_process::Cancel;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CancelledNotificationParam, Implementation,
-    ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, RequestId,
+    CallToolRequestParams, CallToolResponse, CallToolResult, CancelledNotificationParam,
+    Implementation, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, RequestId,
     ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{NotificationContext, RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde_json::json;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
 use crate::call::Call;
@@ -22,7 +23,8 @@ const INSTRUCTIONS: &str = "\
 ibni takes a change from a request to a pull request, and runs every check itself. Call `prepare`, \
 edit and commit in the path that it returns, then call `check` and `publish`, naming the task each \
 time. Every result's `next` says what to do, as an ibni command; the tool of that name does the same. \
-Follow an unfinished run with `run`. \
+Follow an unfinished run with `run`. If `prepare`, `resume`, `sync` or `publish` times out, make the \
+same call again: it joins the first. \
 Approving, waiving, accepting and merging are a person's: ask the user.";
 
 /// Serves one client until it closes standard input. `dir` is the checkout that tools work in
@@ -32,6 +34,7 @@ pub fn serve(ibni: Ibni, dir: PathBuf) -> Result<()> {
         ibni: Arc::new(Mutex::new(ibni)),
         dir,
         cancels: Mutex::default(),
+        under_way: Mutex::default(),
     };
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_time()
@@ -60,7 +63,12 @@ struct Server {
     /// Not the request's own token: that is also raised when the client leaves, which must not
     /// cancel a run.
     cancels: Mutex<HashMap<RequestId, Cancel>>,
+    /// The calls that can be joined, by tool and arguments.
+    under_way: Mutex<HashMap<String, Outcome>>,
 }
+
+/// Filled by the first of the calls that share it, while the others wait.
+type Outcome = Arc<OnceLock<CallToolResult>>;
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -70,6 +78,13 @@ impl Server {
     /// A cancellation may be handled before its request is, so either side makes the entry.
     fn cancel_of(&self, request: RequestId) -> Cancel {
         locked(&self.cancels).entry(request).or_default().clone()
+    }
+
+    fn outcome_of(&self, call: &str) -> Outcome {
+        locked(&self.under_way)
+            .entry(call.into())
+            .or_default()
+            .clone()
     }
 }
 
@@ -101,16 +116,19 @@ impl ServerHandler for Server {
             .iter()
             .find(|tool| tool.name == request.name)
             .ok_or_else(unknown)?;
-        let (ibni, dir, cancel) = (
-            self.ibni.clone(),
-            self.dir.clone(),
-            self.cancel_of(context.id.clone()),
-        );
+        let mut arguments = request.arguments.unwrap_or_default();
+        arguments.sort_keys();
+        let key = json!([tool.name, arguments]).to_string();
+        let (outcome, cancel) = match tool.goes_on {
+            true => (self.outcome_of(&key), Cancel::new()),
+            false => (Outcome::default(), self.cancel_of(context.id.clone())),
+        };
+        let (ibni, dir, shared) = (self.ibni.clone(), self.dir.clone(), outcome.clone());
         let (progress, updates) = unbounded_channel();
-        let working = tokio::task::spawn_blocking(move || {
+        let work = move || {
             let ibni = locked(&ibni).reopen()?;
             (tool.call)(
-                request.arguments.unwrap_or_default(),
+                arguments,
                 &Call {
                     ibni,
                     dir,
@@ -118,15 +136,18 @@ impl ServerHandler for Server {
                     progress,
                 },
             )
+        };
+        let working = tokio::task::spawn_blocking(move || {
+            let answer = || work().unwrap_or_else(|error| reply::failure(&error));
+            shared.get_or_init(answer).clone()
         });
         relay(updates, &context).await;
-        let result = working
-            .await
-            .map_err(|error| ErrorData::internal_error(error.to_string(), None));
+        let result = working.await;
         locked(&self.cancels).remove(&context.id);
-        Ok(result?
-            .unwrap_or_else(|error| reply::failure(&error))
-            .into())
+        locked(&self.under_way).retain(|_, other| !Arc::ptr_eq(other, &outcome));
+        let crashed =
+            |error: tokio::task::JoinError| ErrorData::internal_error(error.to_string(), None);
+        Ok(result.map_err(crashed)?.into())
     }
 
     async fn on_cancelled(

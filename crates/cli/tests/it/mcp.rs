@@ -1,5 +1,8 @@
 //! `ibni mcp`, spoken to line by line, and by the official client.
 
+mod follow_up;
+
+use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Lines, Write};
 use std::process::{Child, ChildStdout, Stdio};
 
@@ -16,6 +19,8 @@ struct Client {
     server: Child,
     lines: Lines<BufReader<ChildStdout>>,
     sent: u64,
+    /// Those that came while another was awaited.
+    answers: HashMap<u64, Value>,
 }
 
 impl Client {
@@ -31,6 +36,7 @@ impl Client {
             server,
             lines,
             sent: 0,
+            answers: HashMap::new(),
         };
         let hello = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
         assert_eq!(
@@ -54,11 +60,17 @@ impl Client {
 
     fn ask(&mut self, method: &str, params: Value) -> Value {
         let id = self.send(method, params);
-        let mut messages = self
-            .lines
-            .by_ref()
-            .map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
-        messages.find(|message| message["id"] == id).unwrap()
+        self.answer_to(id)
+    }
+
+    fn answer_to(&mut self, id: u64) -> Value {
+        while !self.answers.contains_key(&id) {
+            let message: Value =
+                serde_json::from_str(&self.lines.next().unwrap().unwrap()).unwrap();
+            self.answers
+                .extend(message["id"].as_u64().map(|id| (id, message)));
+        }
+        self.answers.remove(&id).unwrap()
     }
 
     fn call(&mut self, name: &str, arguments: Value) -> Value {

@@ -52,6 +52,7 @@ pub(super) struct Sync {
 
 impl Tool for Sync {
     const NAME: &str = "sync";
+    const GOES_ON: bool = true;
 
     fn call(self, call: &Call) -> Result<CallToolResult> {
         reply::object(&call.checkout(&self.place)?.sync()?)
@@ -69,6 +70,7 @@ pub(super) struct Resume {
 
 impl Tool for Resume {
     const NAME: &str = "resume";
+    const GOES_ON: bool = true;
 
     fn call(self, call: &Call) -> Result<CallToolResult> {
         let options = PrepareOptions {

@@ -39,12 +39,16 @@ pub(crate) const ALL: &[Listed] = &[
 trait Tool: DeserializeOwned + JsonSchema {
     const NAME: &'static str;
     const ONLY_READS: bool = false;
+    /// It is no run, and may take longer than a host waits. So no cancellation stops it, and the
+    /// same call joins it.
+    const GOES_ON: bool = false;
 
     fn call(self, call: &Call) -> Result<CallToolResult>;
 }
 
 pub(crate) struct Listed {
     pub(crate) name: &'static str,
+    pub(crate) goes_on: bool,
     pub(crate) describe: fn() -> model::Tool,
     pub(crate) call: fn(JsonObject, &Call) -> Result<CallToolResult>,
 }
@@ -52,6 +56,7 @@ pub(crate) struct Listed {
 const fn listed<T: Tool>() -> Listed {
     Listed {
         name: T::NAME,
+        goes_on: T::GOES_ON,
         describe: describe::<T>,
         call: |arguments, call| read::<T>(arguments)?.call(call),
     }

@@ -140,15 +140,17 @@ pub(super) struct Decline {
     why: String,
     #[serde(flatten)]
     place: Place,
+    #[serde(flatten)]
+    wait: Wait,
 }
 
 impl Tool for Decline {
     const NAME: &str = "decline_finding";
 
     fn call(self, call: &Call) -> Result<CallToolResult> {
-        crate::reply::run(
+        call.follow(&self.wait, || {
             call.checkout(&self.place)?
-                .decline_finding(&self.id, &self.why)?,
-        )
+                .decline_finding(&self.id, &self.why)
+        })
     }
 }

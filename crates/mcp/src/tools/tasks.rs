@@ -32,6 +32,7 @@ pub(super) struct Prepare {
 
 impl Tool for Prepare {
     const NAME: &str = "prepare";
+    const GOES_ON: bool = true;
 
     fn call(self, call: &Call) -> Result<CallToolResult> {
         let options = PrepareOptions {
@@ -127,6 +128,7 @@ pub(super) struct Publish {
 
 impl Tool for Publish {
     const NAME: &str = "publish";
+    const GOES_ON: bool = true;
 
     fn call(self, call: &Call) -> Result<CallToolResult> {
         let Self {

@@ -49,7 +49,7 @@ fn link(folder: &Folder, args: &[&str]) -> String {
 }
 
 /// The whole answer to a request that is sent exactly as given. A body makes it a POST.
-fn http(url: &str, headers: &[&str], body: Option<&str>) -> String {
+pub(crate) fn http(url: &str, headers: &[&str], body: Option<&str>) -> String {
     let (host, path) = url.trim_start_matches("http://").split_once('/').unwrap();
     let mut lines = vec![
         format!(

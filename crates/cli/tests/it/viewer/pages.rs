@@ -60,6 +60,8 @@ fn every_page_passes_rendered_qa() {
     urls.extend(
         ["task", "tests", "settings"].map(|page| task_url.replace("/task?", &format!("/{page}?"))),
     );
+    let retro = retro_link(&task);
+    urls.extend([format!("{retro}&split=2020-01-01"), retro]);
     task.ibni(&[vec!["qa"], urls.iter().map(String::as_str).collect()].concat())
         .success();
 }
@@ -75,5 +77,44 @@ fn an_env_file_that_nobody_ignored_is_masked_in_source_and_diff() {
         format!("{}/source?path=.env.local", text(&run["url"])),
     ] {
         assert!(http(&url, &[], None).contains("STRIPE=[redacted]"), "{url}");
+    }
+}
+
+/// As the first page links to it.
+fn retro_link(task: &ibni_testkit::Folder) -> String {
+    let (_, root) = origin_and_root(&link(task, &[]));
+    let overview = http(&format!("{root}/"), &[], None);
+    let (_, query) = overview.split_once("/retro?").unwrap();
+    format!("{root}/retro?{}", query.split('"').next().unwrap())
+}
+
+#[test]
+fn the_retrospective_charts_its_measures_and_compares_around_a_date() {
+    let task = failing_task();
+    task.ibni(&["verify"]).success();
+    let url = retro_link(&task);
+    for (query, words) in [
+        (
+            "",
+            &[
+                "1 task, 2 runs",
+                "Length of a verify",
+                "(n=2)",
+                "<svg class=\"good-text\"",
+            ][..],
+        ),
+        (
+            "&split=2020-01-01",
+            &["no samples", "too little to tell", "value=\"2020-01-01\""],
+        ),
+        (
+            "&split=%3Cb%3Elately",
+            &["&lt;b&gt;lately", "is not a date"],
+        ),
+    ] {
+        let page = http(&format!("{url}{query}"), &[], None);
+        for word in words {
+            assert!(page.contains(word), "{word} in {page}");
+        }
     }
 }
