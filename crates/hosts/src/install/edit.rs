@@ -94,6 +94,7 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
     draft
         .as_file()
         .set_permissions(PermissionsExt::from_mode(mode))?;
+    draft.as_file().sync_all()?;
     draft.persist(path)?;
     Ok(())
 }

@@ -11,7 +11,7 @@ use ibni_runs::Site;
 use ibni_verify::SuiteReport;
 
 use super::suites::Covering;
-use crate::stage::Inputs;
+use crate::stage::{Inputs, Stage};
 
 /// How much of one run's output is read, and how much of a run on other code stays in the log.
 const OUTPUT: usize = 64 << 10;
@@ -100,32 +100,8 @@ impl<'a> SuiteTrial<'a> {
     ) -> Result<(Result<SuiteReport, String>, String), TrialError> {
         let (inputs, site) = (self.inputs, self.site);
         let number = self.runs.fetch_add(1, Ordering::Relaxed) + 1;
-        let mut carried = inputs.files.clone();
-        carried.retain(|file| !file.is_env() || suite.env_files.contains(&file.path));
-        let mut stage = inputs.stage_of(site, request.tree, &carried)?;
-        // An editable or stale install would otherwise supply some other copy's modules.
-        let roots = suite
-            .import_roots
-            .iter()
-            .map(|root| stage.scratch.path().join(root));
-        let inherited = stage
-            .env
-            .get("PYTHONPATH")
-            .into_iter()
-            .flat_map(std::env::split_paths);
-        if !suite.import_roots.is_empty() {
-            let path = std::env::join_paths(roots.chain(inherited))?;
-            stage.env.set("PYTHONPATH", path);
-        }
         let output = tempfile::NamedTempFile::new_in(site.folder.path())?;
-        stage.log = Log::create(output.path(), stage.log.redactor().clone())?.rewriting(
-            stage.scratch.path().to_string_lossy(),
-            inputs.subject.checkout.to_string_lossy(),
-        );
-        if request.purpose == Purpose::Before {
-            // A panic inside the standard library says only this way who called it.
-            stage.env.set("RUST_BACKTRACE", "1");
-        }
+        let stage = self.stage(suite, request, output.path())?;
         let mut plan = suite.plan.clone();
         if let Some(limit) = request.timeout {
             plan.settings.timeout = plan.settings.timeout.min(limit.as_secs() + 1);
@@ -183,6 +159,42 @@ impl<'a> SuiteTrial<'a> {
                 .or(aside.setup_error.take());
         }
         Ok((report, said))
+    }
+
+    /// A copy of the request's tree, whose output goes to `log`.
+    fn stage(
+        &self,
+        suite: &Covering,
+        request: &Request<'_>,
+        log: &Path,
+    ) -> Result<Stage, TrialError> {
+        let inputs = self.inputs;
+        let mut carried = inputs.files.clone();
+        carried.retain(|file| !file.is_env() || suite.env_files.contains(&file.path));
+        let mut stage = inputs.stage_of(self.site, request.tree, &carried)?;
+        // An editable or stale install would otherwise supply some other copy's modules.
+        let roots = suite
+            .import_roots
+            .iter()
+            .map(|root| stage.scratch.path().join(root));
+        let inherited = stage
+            .env
+            .get("PYTHONPATH")
+            .into_iter()
+            .flat_map(std::env::split_paths);
+        if !suite.import_roots.is_empty() {
+            let path = std::env::join_paths(roots.chain(inherited))?;
+            stage.env.set("PYTHONPATH", path);
+        }
+        stage.log = Log::create(log, stage.log.redactor().clone())?.rewriting(
+            stage.scratch.path().to_string_lossy(),
+            inputs.subject.checkout.to_string_lossy(),
+        );
+        if request.purpose == Purpose::Before {
+            // A panic inside the standard library says only this way who called it.
+            stage.env.set("RUST_BACKTRACE", "1");
+        }
+        Ok(stage)
     }
 
     fn chosen(&self, suite: &Covering, files: &Selection) -> ibni_verify::Selection {

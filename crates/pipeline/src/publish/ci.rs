@@ -8,7 +8,7 @@ use ibni_publish::forge::{CheckState, Patience};
 use ibni_publish::{Ci, CiReport, CiState, Declared, Description, Record, Summary, Waiting};
 use serde::Serialize;
 
-use super::route::{no_forge, pull_number};
+use super::forge::{no_forge, pull_number};
 use crate::check::{CheckEvent, CheckOptions, Checked};
 use crate::situation::Situation;
 use crate::{Checkout, Error, Result};

@@ -1,10 +1,11 @@
 //! Pushing the commit that the gate cleared, opening its pull request, and what follows.
 
 mod ci;
+mod forge;
 mod judge;
+mod remotes;
 mod reports;
 mod resume;
-mod route;
 mod sync;
 mod words;
 

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use ibni_evidence::{Facts, Gate, Run, Step, StepState};
 use ibni_process::Redactor;
-use ibni_publish::{Declared, Reports};
+use ibni_publish::Reports;
 use serde::de::DeserializeOwned;
 
+use crate::prove::DECLARED;
 use crate::runs::REPORT;
 use crate::{Checkout, Result};
 
@@ -28,9 +29,7 @@ impl Checkout<'_> {
             [Step::Prove, Step::Qa, Step::Review].map(|step| deciding(step, gate, facts));
         let reports = Reports {
             proof: self.attached(prove, REPORT)?,
-            declared: self
-                .attached::<Declared>(prove, "declared")?
-                .unwrap_or_default(),
+            declared: self.attached(prove, DECLARED)?.unwrap_or_default(),
             qa: self.attached(qa, REPORT)?,
             review: self.attached(review, REPORT)?,
         };

@@ -4,13 +4,15 @@ use ibni_evidence::{CommitId, Entry, Publication, Store};
 use ibni_process::plain;
 use ibni_publish::forge::{Comment, Connection, PullRequest, PullState};
 use ibni_publish::{Ci, CiState, Declared, Record, Reported};
+use ibni_verify::clip;
 use ibni_worktree::Task;
 use serde::Serialize;
 
 use crate::tasks::{PrepareOptions, Prepared};
 use crate::{Checkout, Error, Result};
 
-const LONGEST_COMMENT: usize = 4000;
+/// In bytes.
+const LONGEST_COMMENT: usize = 16_000;
 
 /// A pull request's task, and what has happened to the pull request.
 #[derive(Clone, Debug, Serialize)]
@@ -41,51 +43,8 @@ impl Checkout<'_> {
         on_progress: &mut dyn FnMut(&str),
     ) -> Result<Resumed> {
         let (remote, connection, pull) = self.pull_at(url)?;
-        match pull.state {
-            PullState::Open => {}
-            PullState::Merged => {
-                return Err(Error::input(
-                    "pull_request_merged",
-                    format!(
-                        "{} is merged; prepare a new task for further work",
-                        pull.url
-                    ),
-                ));
-            }
-            PullState::Closed => {
-                return Err(Error::input(
-                    "pull_request_closed",
-                    format!(
-                        "{} is closed; have a person reopen it, or prepare a new task",
-                        pull.url
-                    ),
-                ));
-            }
-        }
-        // Preparing runs the branch's install scripts, so a stranger's fork is never taken up.
-        let own = self.push_remote_for(&remote, &pull.branch)?;
-        let Some(source) = pull
-            .source
-            .clone()
-            .filter(|source| self.pushes_to(&own, source).unwrap_or(false))
-        else {
-            let message = format!(
-                "{} comes from another repository than `{own}`, where you push",
-                pull.url
-            );
-            return Err(Error::input("other_fork", message).hint("if that fork is yours, add it as a remote and name it with `git config remote.pushDefault`"));
-        };
-        let gone = || {
-            Error::input(
-                "no_branch",
-                format!(
-                    "{own} has no branch `{}`; restore it from the pull request's page",
-                    pull.branch
-                ),
-            )
-        };
-        let (_, tip) = self.pushed_branch(&own, &pull.branch)?.ok_or_else(gone)?;
-
+        must_be_open(&pull)?;
+        let (source, tip) = self.own_source(&remote, &pull)?;
         let forge = Connection {
             source,
             ..connection
@@ -100,10 +59,7 @@ impl Checkout<'_> {
         .report(&redactor)?;
         let mut comments = forge.comments(pull.number)?;
         for comment in &mut comments {
-            comment.body = plain(&redactor.redact(&comment.body))
-                .chars()
-                .take(LONGEST_COMMENT)
-                .collect();
+            comment.body = clip(&plain(&redactor.redact(&comment.body)), LONGEST_COMMENT);
         }
 
         let record = Record::of(&pull.body).unwrap_or_default();
@@ -136,6 +92,27 @@ impl Checkout<'_> {
             checks: ci.checks,
             declared: record.declared,
         })
+    }
+
+    /// The repository that a pull request comes from, and its branch's tip. Preparing runs the
+    /// branch's install scripts, so a stranger's fork is refused.
+    fn own_source(&self, remote: &str, pull: &PullRequest) -> Result<(String, CommitId)> {
+        let PullRequest { url, branch, .. } = pull;
+        let own = self.push_remote_for(remote, branch)?;
+        let is_own = |source: &String| self.pushes_to(&own, source).unwrap_or(false);
+        let Some(source) = pull.source.clone().filter(is_own) else {
+            let message =
+                format!("{url} comes from another repository than `{own}`, where you push");
+            return Err(Error::input("other_fork", message).hint(
+                "if that fork is yours, add it as a remote and name it with `git config remote.pushDefault`",
+            ));
+        };
+        let Some((_, tip)) = self.pushed_branch(&own, branch)? else {
+            let message =
+                format!("{own} has no branch `{branch}`; restore it from the pull request's page");
+            return Err(Error::input("no_branch", message));
+        };
+        Ok((source, tip))
     }
 
     /// Takes in what others pushed, where that needs no merge.
@@ -232,4 +209,19 @@ impl Checkout<'_> {
         }
         Ok(())
     }
+}
+
+fn must_be_open(pull: &PullRequest) -> Result<()> {
+    let (code, words) = match pull.state {
+        PullState::Open => return Ok(()),
+        PullState::Merged => (
+            "pull_request_merged",
+            "merged; prepare a new task for further work",
+        ),
+        PullState::Closed => (
+            "pull_request_closed",
+            "closed; have a person reopen it, or prepare a new task",
+        ),
+    };
+    Err(Error::input(code, format!("{} is {words}", pull.url)))
 }

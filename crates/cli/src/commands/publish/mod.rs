@@ -1,5 +1,6 @@
 //! `record-evidence` and `publish`.
 
+mod ci;
 mod follow_up;
 
 use std::path::PathBuf;
@@ -27,7 +28,7 @@ pub(crate) enum Command {
     Sync,
     /// Follow the pull request's CI, or run ibni's checks as part of it
     #[command(subcommand)]
-    Ci(follow_up::Ci),
+    Ci(ci::Ci),
 }
 
 #[derive(Args)]

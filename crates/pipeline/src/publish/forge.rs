@@ -1,4 +1,4 @@
-//! Where a branch is pushed, and which forge takes its pull request.
+//! Which forge takes a branch's pull request, and what it is asked outside a publish.
 
 use ibni_evidence::{CommitId, Store};
 use ibni_process::{Containment, Scope};
@@ -9,73 +9,8 @@ use ibni_publish::forge::{
 use crate::doctor::{Diagnosis, Health};
 use crate::{Checkout, Error, Result};
 
-/// What a fork's checkout usually calls the repository that it was forked from, and the fork.
-const UPSTREAM: &str = "upstream";
-const ORIGIN: &str = "origin";
-
 impl Checkout<'_> {
-    /// The remote that a new task starts from. In a fork that is `upstream`.
-    pub(crate) fn starting_remote(&self) -> Result<Option<String>> {
-        match self.repo.config("checkout.defaultRemote").is_none() && self.is_fork()? {
-            true => Ok(Some(UPSTREAM.into())),
-            false => Ok(self.repo.main_remote()?),
-        }
-    }
-
-    /// The remote that a branch is pushed to: the one that git is told to use, else a fork's own.
-    pub(super) fn push_remote(&self, branch: &str) -> Result<String> {
-        self.push_remote_for(&self.remote()?, branch)
-    }
-
-    /// The same, for work that is meant for the remote `target`.
-    pub(super) fn push_remote_for(&self, target: &str, branch: &str) -> Result<String> {
-        let chosen = self
-            .repo
-            .config(&format!("branch.{branch}.pushRemote"))
-            .or_else(|| self.repo.config("remote.pushDefault"));
-        Ok(match chosen {
-            Some(remote) => remote,
-            None if target == UPSTREAM && self.is_fork()? => ORIGIN.into(),
-            None => target.into(),
-        })
-    }
-
-    /// Whether `origin` and `upstream` are two repositories of one name on one host.
-    fn is_fork(&self) -> Result<bool> {
-        let remotes = self.repo.remotes()?;
-        if ![ORIGIN, UPSTREAM]
-            .iter()
-            .all(|name| remotes.iter().any(|remote| remote == name))
-        {
-            return Ok(false);
-        }
-        let name = |address: &Address| address.path.rsplit('/').next().map(str::to_lowercase);
-        let both = self.address_of(ORIGIN)?.zip(self.address_of(UPSTREAM)?);
-        Ok(both.is_some_and(|(own, other)| {
-            own.host == other.host && !own.names(&other.path) && name(&own) == name(&other)
-        }))
-    }
-
-    /// A remote's URL as git rewrites it, unless that makes it a folder, such as a mirror's.
-    fn url_of(&self, remote: &str, for_push: bool) -> Result<String> {
-        let url = self
-            .repo
-            .git(["remote", "get-url"])
-            .args(for_push.then_some("--push"))
-            .args(["--", remote])
-            .text()?;
-        let written = self.repo.config(&format!("remote.{remote}.url"));
-        Ok(written
-            .filter(|_| Address::of_remote(&url).is_none())
-            .unwrap_or(url))
-    }
-
-    fn address_of(&self, remote: &str) -> Result<Option<Address>> {
-        let url = self.url_of(remote, false)?;
-        self.locating(None, |locator| Ok(locator.resolve(&url)))
-    }
-
-    fn locating<T>(
+    pub(super) fn locating<T>(
         &self,
         kind: Option<ForgeKind>,
         ask: impl FnOnce(&Locator<'_>) -> Result<T>,
@@ -163,12 +98,6 @@ impl Checkout<'_> {
             format!("no remote here is {}/{}", wanted.host, wanted.path),
         )
         .hint("run this in a clone of that repository"))
-    }
-
-    /// Whether pushes to `remote` go to the repository that a forge calls `repository`.
-    pub(super) fn pushes_to(&self, remote: &str, repository: &str) -> Result<bool> {
-        Ok(Address::of_remote(&self.url_of(remote, true)?)
-            .is_some_and(|address| address.names(repository)))
     }
 
     /// The heads of the tasks' merged pull requests, and a note if the forge could not be asked.
