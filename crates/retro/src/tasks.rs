@@ -155,22 +155,24 @@ impl Task<'_> {
             .map(|count| count as f64)
     }
 
+    /// The commits that it pushed, oldest first.
+    fn pushed(&self) -> impl Iterator<Item = &str> {
+        self.entries.iter().filter_map(|(_, entry)| match entry {
+            Entry::Published(publication) => Some(publication.commit.as_str()),
+            _ => None,
+        })
+    }
+
     fn first_ci(&self) -> Option<bool> {
+        let first = self.pushed().next()?;
         self.entries.iter().find_map(|(_, entry)| match entry {
-            Entry::CiEnded { green, .. } => Some(*green),
+            Entry::CiEnded { commit, green } if commit.as_str() == first => Some(*green),
             _ => None,
         })
     }
 
     fn follow_ups(&self) -> Option<f64> {
-        let commits = self.entries.iter().filter_map(|(_, entry)| match entry {
-            Entry::Published(publication) => Some(publication.commit.as_str()),
-            _ => None,
-        });
-        commits
-            .collect::<BTreeSet<_>>()
-            .len()
-            .checked_sub(1)
-            .map(|count| count as f64)
+        let commits: BTreeSet<_> = self.pushed().collect();
+        Some(commits.len().checked_sub(1)? as f64)
     }
 }

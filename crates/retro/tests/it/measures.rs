@@ -112,6 +112,28 @@ fn a_tasks_time_is_accounted_for_with_overlaps_counted_once() {
 }
 
 #[test]
+fn ci_on_a_later_push_says_nothing_of_the_first() {
+    let green = Entry::CiEnded {
+        commit: "2".into(),
+        green: true,
+    };
+    let records = Records {
+        entries: journal(
+            "a",
+            [
+                (0, prepared("")),
+                (10, pushed("1")),
+                (20, pushed("2")),
+                (30, green),
+            ],
+        ),
+        ..Records::default()
+    };
+    let measures = look_back(&records, None).measures;
+    assert!(measures.iter().all(|it| it.key != "ci_green_first_time"));
+}
+
+#[test]
 fn a_split_says_only_what_the_samples_show() {
     let trend = |tasks_a_side: i64, later_time: i64| {
         let task = |n: i64| {

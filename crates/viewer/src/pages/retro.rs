@@ -27,6 +27,7 @@ pub(crate) fn page(view: &View<'_>, repository: &str, split: &str) -> Result<Mar
         p.quiet {
             (counted(retro.tasks, "task")) ", " (counted(retro.runs, "run")) " and " (counted(retro.conversations, "conversation")) ". "
             "Times and tokens are medians, counts are means. A line is a 95% interval, which needs " (FEWEST_SAMPLES) " samples."
+            @if retro.split.is_some() { " In each chart, before is above after." }
         }
         form.search action=[view.link("retro", &[])] {
             input type="hidden" name="repository" value=(repository);
@@ -79,7 +80,8 @@ fn row(measure: &Measure, scale: f64) -> Markup {
 /// A bar for each side, the earlier one paler. The cells beside it say the same in words.
 fn chart(sides: &[Option<Summary>], scale: f64) -> Markup {
     let x = |value: f64| (value / scale * (WIDTH - MARGIN)).round().max(1.0);
-    html! { svg.good-text width=(WIDTH) height=(sides.len() * ROW) aria-hidden="true" {
+    let height = sides.len() * ROW;
+    html! { svg.good-text width=(WIDTH) height=(height) viewBox=(format!("0 0 {WIDTH} {height}")) preserveAspectRatio="none" aria-hidden="true" {
         @for (index, side) in sides.iter().enumerate() { @if let Some(side) = side {
             @let opacity = if index + 1 < sides.len() { "0.2" } else { "0.5" };
             path d=(format!("M0 {}h{}v{}H0z", index * ROW + 2, x(side.value), ROW - 4)) fill="currentColor" fill-opacity=(opacity) {}

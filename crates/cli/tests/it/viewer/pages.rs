@@ -100,7 +100,7 @@ fn the_retrospective_charts_its_measures_and_compares_around_a_date() {
                 "1 task, 2 runs",
                 "Length of a verify",
                 "(n=2)",
-                "<svg class=\"good-text\"",
+                "viewBox=\"0 0 200 16\"",
             ][..],
         ),
         (
