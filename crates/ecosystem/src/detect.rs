@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::paths::{among, ancestors, below, join};
-use crate::{Cache, Files, Unit, cargo, go, node, python, shell};
+use crate::{Cache, Files, Unit, cargo, go, makefile, node, python, shell};
 
 /// What to tell a user when [`Detected::verify`] finds nothing.
 pub const NO_CHECK_HINT: &str = r#"write the command that checks this project into .mexxi.json, as in {"verify": "make test"}, or add a "verify" or "test" script to package.json"#;
@@ -185,27 +185,26 @@ fn choose_check(files: &dyn Files, project: &str, packages: &[(String, Found)]) 
     {
         return Some(check(command, "the verify script"));
     }
-    let makefile = files.text(&join(project, "Makefile"));
+    let rules = files.text(&join(project, "Makefile"));
     let make = |target: &str| {
-        let is_rule = |line: &str| {
-            line.split_once(':').is_some_and(|(names, rest)| {
-                !line.starts_with(['\t', '#'])
-                    && !names.contains('=')
-                    && among(names, target)
-                    && !rest.starts_with('=')
-            })
-        };
-        makefile.lines().any(is_rule).then(|| {
-            check(
-                format!("make {target}"),
-                &format!("the Makefile's {target} target"),
-            )
-        })
+        let source = format!("the Makefile's {target} target");
+        makefile::text_of(&rules, target).map(|_| check(format!("make {target}"), &source))
     };
-    make("verify")
-        .or_else(|| usual_checks(project, packages))
-        .or_else(|| make("check"))
-        .or_else(|| make("test"))
+    let usual = || {
+        usual_checks(project, packages)
+            .or_else(|| make("check"))
+            .or_else(|| make("test"))
+    };
+    // In many projects `verify` only lints.
+    let has_tests =
+        makefile::text_of(&rules, "verify").is_some_and(|text| makefile::runs_tests(&text));
+    match (make("verify"), (!has_tests).then(usual).flatten()) {
+        (Some(first), Some(then)) => Some(check(
+            format!("{} && {}", first.command, then.command),
+            &format!("{}, then {}", first.source, then.source),
+        )),
+        (verify, usual) => verify.or(usual),
+    }
 }
 
 fn usual_checks(project: &str, packages: &[(String, Found)]) -> Option<Check> {

@@ -4,7 +4,7 @@ use std::env::{join_paths, split_paths};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use crate::{Detected, Lookup, cargo};
+use crate::{Detected, Lookup, Unit, cargo};
 
 /// Inherited variables that point at one checkout's environment or build folder.
 const FOREIGN: [&str; 8] = [
@@ -39,7 +39,7 @@ impl Detected {
                     change("CARGO_TARGET_DIR", Some(target.clone().into()));
                     change("CARGO_BUILD_BUILD_DIR", Some(target.into()));
                 }
-                "uv" | "poetry" | "pip" => {
+                _ if is_python(unit) => {
                     change("PYTHONPATH", relative_entries(inherited("PYTHONPATH")));
                     // Poetry installs into an active Conda environment.
                     change("CONDA_PREFIX", None);
@@ -64,6 +64,22 @@ impl Detected {
         changes
     }
 
+    /// The folders that must lead `PYTHONPATH` in the ready checkout at `root`. A project with no
+    /// `.venv` runs on the user's own Python, where an editable install names another checkout.
+    pub fn import_roots(&self, root: &Path) -> Vec<PathBuf> {
+        let lacks_venv = |unit: &&Unit| !root.join(&unit.folder).join(".venv").exists();
+        let units = self.units.iter().filter(|unit| is_python(unit));
+        let packages = units.filter(lacks_venv).flat_map(Unit::packages);
+        let import_root = |package: PathBuf| {
+            let src = package.join("src");
+            let holds_packages = src.is_dir() && !src.join("__init__.py").exists();
+            if holds_packages { src } else { package }
+        };
+        packages
+            .map(|package| import_root(root.join(package)))
+            .collect()
+    }
+
     fn search_path(&self, root: &Path, inherited: Lookup) -> Option<OsString> {
         let own = self
             .units
@@ -72,6 +88,10 @@ impl Detected {
             .map(|folder| root.join(folder));
         join_paths(own.chain(inherited_path(inherited))).ok()
     }
+}
+
+fn is_python(unit: &Unit) -> bool {
+    matches!(unit.ecosystem.as_str(), "uv" | "poetry" | "pip")
 }
 
 /// `PATH` without an active virtual environment's programs.

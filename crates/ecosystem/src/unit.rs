@@ -23,7 +23,8 @@ pub struct Unit {
     pub inputs: Vec<String>,
     /// The folders and files that the install makes.
     pub installed: Vec<String>,
-    /// Whether what is installed still works when copied to another checkout.
+    /// Whether what is installed still works when copied to another checkout, once the files that
+    /// [`crate::names_own_folder`] picks out are rewritten.
     pub survives_move: bool,
     /// Build and test caches that cannot make a check pass on the wrong code.
     pub caches: Vec<Cache>,

@@ -35,6 +35,6 @@ pub use ibni_evidence::{CommitId, TreeId};
 pub use program::{Git, GitCommand, GitOutput};
 pub use push::Push;
 pub use remote::{RemoteView, Target};
-pub use repo::{Repo, allow_partial_clones};
+pub use repo::{Repo, allow_partial_clones, checkout_around};
 pub use snapshot::Snapshot;
 pub use trees::{Difference, TreeEntry};

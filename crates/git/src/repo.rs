@@ -87,6 +87,11 @@ impl Repo {
         &self.common_dir
     }
 
+    /// The checkout that the repository's worktrees hang from, unless it is bare.
+    pub fn main_checkout(&self) -> Option<&Path> {
+        checkout_around(&self.common_dir)
+    }
+
     /// The folder that holds snapshots' objects.
     pub fn private_objects(&self) -> Option<&Path> {
         self.private_objects.as_deref()
@@ -240,4 +245,9 @@ pub(crate) fn found<T>(result: Result<T, git2::Error>) -> Result<Option<T>, GitE
         }
         Err(error) => Err(error.into()),
     }
+}
+
+/// The checkout that holds a repository's shared git folder, if one does.
+pub fn checkout_around(common_dir: &Path) -> Option<&Path> {
+    common_dir.parent().filter(|_| common_dir.ends_with(".git"))
 }

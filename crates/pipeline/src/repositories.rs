@@ -31,10 +31,7 @@ fn repository_id(repo: &Repo) -> String {
 }
 
 fn main_folder(git_dir: &Path) -> &Path {
-    git_dir
-        .parent()
-        .filter(|_| git_dir.ends_with(".git"))
-        .unwrap_or(git_dir)
+    ibni_git::checkout_around(git_dir).unwrap_or(git_dir)
 }
 
 impl Ibni {

@@ -194,13 +194,8 @@ impl Inputs {
 impl Checkout<'_> {
     /// `env` without the search paths through which a copy would load this checkout's code.
     fn without_own_paths(&self, env: &Env) -> Env {
-        let main = self
-            .repo
-            .common_dir()
-            .parent()
-            .filter(|_| self.repo.common_dir().ends_with(".git"));
         let is_own = |entry: &PathBuf| {
-            [Some(self.repo.root()), main]
+            [Some(self.repo.root()), self.repo.main_checkout()]
                 .into_iter()
                 .flatten()
                 .any(|root| entry.starts_with(root))

@@ -6,8 +6,9 @@ use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant, SystemTime};
+
+use rayon::prelude::*;
 
 /// How many items a thread takes at a time, so that threads mostly work in different folders.
 const BATCH: usize = 128;
@@ -89,15 +90,47 @@ pub(crate) fn walk(
     Ok(())
 }
 
+/// What `describe` makes of `start` and all below it, read on every core. A folder for which it
+/// returns nothing is not entered. Parents come first, and links are not followed.
+pub(crate) fn survey<T: Send>(
+    root: &Path,
+    start: &Path,
+    describe: &(impl Fn(&Path, &Metadata) -> Option<T> + Sync),
+) -> io::Result<Vec<T>> {
+    let Ok(about) = root.join(start).symlink_metadata() else {
+        return Ok(Vec::new());
+    };
+    let mut found = Vec::from_iter(describe(start, &about));
+    let mut level = Vec::from_iter((about.is_dir() && !found.is_empty()).then(|| start.to_owned()));
+    let read = |folder: &PathBuf| -> io::Result<_> {
+        let (mut found, mut folders) = (Vec::new(), Vec::new());
+        for entry in fs_err::read_dir(root.join(folder))? {
+            let entry = entry?;
+            let (path, about) = (folder.join(entry.file_name()), entry.metadata()?);
+            if let Some(description) = describe(&path, &about) {
+                found.push(description);
+                folders.extend(about.is_dir().then_some(path));
+            }
+        }
+        Ok((found, folders))
+    };
+    while !level.is_empty() {
+        let listings: Vec<_> = level.par_iter().map(read).collect::<io::Result<_>>()?;
+        level.clear();
+        for (descriptions, folders) in listings {
+            found.extend(descriptions);
+            level.extend(folders);
+        }
+    }
+    Ok(found)
+}
+
 /// The files and links at or below `start`.
 pub(crate) fn files_below(root: &Path, start: &Path) -> io::Result<Vec<(PathBuf, Metadata)>> {
-    let mut files = Vec::new();
-    walk(root, start, &mut |path, about| {
-        files.extend(
-            (about.is_file() || about.is_symlink()).then(|| (path.to_owned(), about.clone())),
-        );
-        Ok(true)
+    let mut files = survey(root, start, &|path, about| {
+        Some((path.to_owned(), about.clone()))
     })?;
+    files.retain(|(_, about)| about.is_file() || about.is_symlink());
     Ok(files)
 }
 
@@ -153,32 +186,9 @@ pub(crate) fn copy_file(from: &Path, to: &Path, modified: SystemTime) -> io::Res
 /// Calls `work` on batches of `items`, on every core, and stops at the first error.
 pub(crate) fn in_parallel<T: Sync>(
     items: &[T],
-    work: impl Fn(&[T]) -> io::Result<()> + Sync,
+    work: impl Fn(&[T]) -> io::Result<()> + Sync + Send,
 ) -> io::Result<()> {
-    let batches: Vec<_> = items.chunks(BATCH).collect();
-    let next = AtomicUsize::new(0);
-    let run = || {
-        while let Some(batch) = batches.get(next.fetch_add(1, Ordering::Relaxed)) {
-            work(batch).inspect_err(|_| next.store(batches.len(), Ordering::Relaxed))?;
-        }
-        Ok(())
-    };
-    let cores = std::thread::available_parallelism()
-        .map_or(2, usize::from)
-        .min(8);
-    std::thread::scope(|scope| {
-        let others: Vec<_> = (1..cores.min(batches.len()))
-            .map(|_| scope.spawn(run))
-            .collect();
-        let join = |thread: std::thread::ScopedJoinHandle<'_, _>| {
-            thread
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        };
-        others
-            .into_iter()
-            .fold(run(), |result, thread| result.and(join(thread)))
-    })
+    items.par_chunks(BATCH).try_for_each(work)
 }
 
 /// A lock on a file or folder, which the kernel frees when its owner dies.

@@ -168,7 +168,7 @@ impl Workshop<'_> {
     ) -> Result<Task> {
         let worktree = self.repo.open_checkout(&site.path)?;
         let installation = Installation::begin(self, site, &order.needs)?;
-        checkout::reset(&worktree, order.base)?;
+        installation.checking_meanwhile(|| checkout::reset(&worktree, order.base))?;
         let has_moved = spare.base != *order.base;
         if has_moved {
             checkout::run_hook(&worktree, spare.base.as_str(), order.base, on_event)?;
@@ -188,8 +188,11 @@ impl Workshop<'_> {
 
     /// The checkouts whose caches may be copied, best first.
     pub(crate) fn cache_sources(&self) -> Vec<&Path> {
-        let mut sources =
-            Vec::from_iter([self.repo.root()].into_iter().chain(self.main_checkout()));
+        let mut sources = Vec::from_iter(
+            [self.repo.root()]
+                .into_iter()
+                .chain(self.repo.main_checkout()),
+        );
         sources.dedup();
         sources
     }

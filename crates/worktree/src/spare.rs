@@ -100,8 +100,8 @@ impl Workshop<'_> {
             })
     }
 
-    /// Replaces the spares that no longer fit `base`, builds until there are `count`, and warms a
-    /// scratch copy. This is slow: call it in the background, at low priority.
+    /// Warms a scratch copy, replaces the spares that no longer fit `base`, and builds until there
+    /// are `count`. This is slow: call it in the background, at low priority.
     pub fn replenish(
         &self,
         base: &CommitId,
@@ -120,6 +120,8 @@ impl Workshop<'_> {
 
         let order = self.order(base, recipe, installer, on_event)?;
         let count = if self.has_room() { count } else { 0 };
+        // The task that was just made is about to be verified, so its copy comes first.
+        let warmed = (count > 0).then(|| self.warm_scratch(base, recipe, installer, on_event));
         let mut kept = 0;
         for (site, built) in self.built() {
             if kept < count && self.fits(&site, &built, &order) {
@@ -134,11 +136,7 @@ impl Workshop<'_> {
             self.or_discard(&site, built)?;
         }
         self.settle_spares();
-        if count > 0 && self.has_room() {
-            self.warm_scratch(base, recipe, installer, on_event)?;
-        }
-
-        Ok(())
+        warmed.unwrap_or(Ok(()))
     }
 
     fn build_spare(&self, site: &mut Site, order: &Order, on_event: OnEvent) -> Result<()> {

@@ -70,18 +70,10 @@ impl<'a> Workshop<'a> {
         Ok(folder)
     }
 
-    /// The checkout that the repository's worktrees hang from, unless it is bare.
-    pub(crate) fn main_checkout(&self) -> Option<&Path> {
-        self.repo
-            .common_dir()
-            .parent()
-            .filter(|_| self.repo.common_dir().ends_with(".git"))
-    }
-
     /// The repository's name, for folders that are not a named task's.
     pub(crate) fn label(&self) -> String {
         crate::name::slug(
-            disk::name_of(self.main_checkout().unwrap_or(self.repo.common_dir()))
+            disk::name_of(self.repo.main_checkout().unwrap_or(self.repo.common_dir()))
                 .trim_end_matches(".git"),
         )
     }

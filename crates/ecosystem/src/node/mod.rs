@@ -13,6 +13,7 @@ use crate::files::{entries, strings};
 use crate::paths::{ancestors, join};
 use crate::{Ecosystem, Files, Found, Unit, workspace};
 
+pub use pnpm::{is_install_memo, names_own_folder};
 pub(crate) use scripts::INSTALL_SCRIPTS;
 
 pub(crate) const DEPENDENCY_TABLES: [&str; 4] = [
@@ -82,6 +83,9 @@ impl Ecosystem for Node {
                 .iter()
                 .flat_map(|package| package.local_inputs(manager)),
         );
+        if pnpm::injects_members(files, root, &packages) {
+            unit.inputs.extend(unit.members.clone());
+        }
         unit.installed = [
             unit.in_packages("node_modules"),
             unit.paths(manager.also_installs),

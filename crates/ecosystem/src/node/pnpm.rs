@@ -1,5 +1,8 @@
-use super::Manager;
+use std::path::Path;
+
+use super::{Manager, Package};
 use crate::Files;
+use crate::files::entries;
 use crate::paths::join;
 
 /// By default pnpm hard-links its store, so an edit to a dependency would reach every checkout.
@@ -11,10 +14,38 @@ pub(super) const PNPM: Manager = Manager {
     frozen_install: "pnpm install --frozen-lockfile --config.package-import-method=clone-or-copy --config.enable-global-virtual-store=false",
     loose_install: "pnpm install --no-lockfile --config.package-import-method=clone-or-copy --config.enable-global-virtual-store=false",
     also_installs: "",
-    // Its shims in `.bin` hold absolute paths.
-    survives_move: false,
+    survives_move: true,
     in_members: Some("pnpm --recursive run SCRIPT"),
 };
+
+/// Whether an installed file is text that may hold its checkout's path, which a copy must rewrite:
+/// pnpm's shims and its memo.
+pub fn names_own_folder(path: &Path) -> bool {
+    path.parent().is_some_and(|folder| folder.ends_with(".bin")) || is_install_memo(path)
+}
+
+/// Whether an installed file only says when the install was last checked. `pnpm run` rewrites it.
+pub fn is_install_memo(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| {
+        name.as_encoded_bytes()
+            .starts_with(b".pnpm-workspace-state")
+    })
+}
+
+/// Whether a workspace's own packages are copied into `node_modules`, rather than linked.
+pub(super) fn injects_members(files: &dyn Files, root: &str, packages: &[Package]) -> bool {
+    let is_set = |file: &str, key: &str| {
+        let text = files.text(&join(root, file));
+        text.lines()
+            .any(|line| line.starts_with(key) && line.contains("true"))
+    };
+    let asks = |package: &Package| {
+        entries(&package.manifest["dependenciesMeta"]).any(|(_, meta)| meta["injected"] == true)
+    };
+    is_set("pnpm-workspace.yaml", "injectWorkspacePackages")
+        || is_set(".npmrc", "inject-workspace-packages")
+        || packages.iter().any(asks)
+}
 
 /// The `packages` list of pnpm-workspace.yaml, in block or flow style.
 pub(super) fn workspace_patterns(files: &dyn Files, root: &str) -> Vec<String> {

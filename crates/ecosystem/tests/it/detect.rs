@@ -266,12 +266,29 @@ fn a_makefile_is_the_last_resort_unless_it_has_verify() {
     );
     assert_eq!(
         verify(
-            &Memory::from([("Makefile", "verify:\n\t./t"), ("go.mod", "")]),
+            &Memory::from([("Makefile", "verify: all\nall:\n\tgo test"), ("go.mod", "")]),
             ""
         ),
         "make verify"
     );
     assert_eq!(verify(&Memory::from([("Makefile", "test := 1")]), ""), "");
+}
+
+#[test]
+fn a_verify_target_that_runs_no_test_is_followed_by_the_tests() {
+    let rules = "verify: lint # not the tests\nlint:\n\tgo run linter@latest\n\ntest:\n\tgo test\n";
+    assert_eq!(
+        verify(&Memory::from([("Makefile", rules), ("go.mod", "")]), ""),
+        "make verify && go vet ./... && go test ./..."
+    );
+    assert_eq!(
+        verify(&Memory::from([("Makefile", rules)]), ""),
+        "make verify && make test"
+    );
+    assert_eq!(
+        verify(&Memory::from([("Makefile", "verify: verify")]), ""),
+        "make verify"
+    );
 }
 
 #[test]

@@ -7,7 +7,8 @@ use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use memchr::memmem::Finder;
+use bstr::{ByteSlice, Finder};
+use ibni_ecosystem::names_own_folder;
 use rustix::fs::FileType;
 
 use super::seal::{Seal, Sealed};
@@ -30,7 +31,7 @@ struct Copier<'a> {
 }
 
 /// Copies `products` from one checkout to another. It fails if any file is no longer as sealed,
-/// or, with `search`, if one holds the path of `from`.
+/// or, with `search`, if one names `from` and cannot be rewritten.
 pub(super) fn sealed(
     seal: &Seal,
     products: &[PathBuf],
@@ -38,23 +39,8 @@ pub(super) fn sealed(
     to: &Path,
     search: bool,
 ) -> io::Result<()> {
-    let is_wanted = |entry: &&Sealed| {
-        let rest = |product: &PathBuf| {
-            entry
-                .path
-                .as_os_str()
-                .as_bytes()
-                .strip_prefix(product.as_os_str().as_bytes())
-        };
-        products
-            .iter()
-            .filter_map(rest)
-            .any(|rest| matches!(rest, [] | [b'/', ..]))
-    };
     let (folders, files): (Vec<_>, Vec<_>) = seal
-        .0
-        .iter()
-        .filter(is_wanted)
+        .below(products)
         .partition(|entry| FileType::from_raw_mode(entry.mode as _).is_dir());
     for product in products {
         disk::make_parents(to, product)?;
@@ -71,7 +57,7 @@ pub(super) fn sealed(
             .iter()
             .try_for_each(|folder| std::fs::create_dir_all(to.join(&folder.path)))
     })?;
-    let own_folder = search.then(|| Finder::new(from.as_os_str().as_bytes()));
+    let own_folder = search.then(|| Finder::new(name_of_checkout(from)));
     let copier = Copier {
         from,
         to,
@@ -86,7 +72,17 @@ pub(super) fn sealed(
     })
 }
 
-fn altered() -> io::Error {
+/// The end of a checkout's path, such as `trees/shop-3fa9c1d2`. It is unique, is all that differs
+/// between two checkouts, and reads the same however a file quotes the path.
+fn name_of_checkout(path: &Path) -> &[u8] {
+    let workshop = path.ancestors().nth(2).unwrap_or(path);
+    path.strip_prefix(workshop)
+        .unwrap_or(path)
+        .as_os_str()
+        .as_bytes()
+}
+
+pub(super) fn altered() -> io::Error {
     io::Error::other("a file changed after it was installed")
 }
 
@@ -99,6 +95,12 @@ impl Copier<'_> {
                 let target = from.read_link()?;
                 self.search(target.as_os_str().as_bytes())?;
                 std::os::unix::fs::symlink(target, to)?;
+                from.symlink_metadata()?
+            }
+            FileType::RegularFile if names_own_folder(&entry.path) => {
+                let text = std::fs::read(&from)?
+                    .replace(name_of_checkout(self.from), name_of_checkout(self.to));
+                create(&to, entry.mode)?.write_all(&text)?;
                 from.symlink_metadata()?
             }
             FileType::RegularFile => {

@@ -9,6 +9,8 @@ mod receipt;
 mod seal;
 mod untracked;
 
+use std::path::PathBuf;
+
 use ibni_ecosystem::Step;
 use ibni_git::GitCommand;
 
@@ -90,6 +92,28 @@ impl<'a> Installation<'a> {
         Ok(installation)
     }
 
+    fn standing(&self) -> impl Iterator<Item = &PathBuf> {
+        let done = self.steps.iter().filter_map(|(_, done)| done.as_ref());
+        done.flat_map(Done::products)
+    }
+
+    /// Does `work` while checking that nobody has edited or deleted any of what still stands.
+    pub(crate) fn checking_meanwhile(&self, work: impl FnOnce() -> Result<()>) -> Result<()> {
+        let (site, products): (_, Vec<_>) = (self.site, self.standing().cloned().collect());
+        let mut is_untouched = products.is_empty();
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| {
+                is_untouched |=
+                    Seal::read(site).is_some_and(|seal| seal.holds(&site.path, &products));
+            });
+            work()
+        })?;
+        match is_untouched {
+            true => Ok(()),
+            false => Err(copy::altered().into()),
+        }
+    }
+
     pub(crate) fn has_work(&self) -> bool {
         self.steps
             .iter()
@@ -107,12 +131,8 @@ impl<'a> Installation<'a> {
             steps: Vec::new(),
             caches: self.needs.caches.paths(),
         };
-        let standing = self
-            .steps
-            .iter()
-            .filter_map(|(_, done)| done.as_ref())
-            .flat_map(Done::products);
-        let mut untracked = Untracked::new(&self.site.path, git, standing.chain(&receipt.caches));
+        let mut untracked =
+            Untracked::new(&self.site.path, git, self.standing().chain(&receipt.caches));
         if self.has_work() {
             untracked.note_present()?;
         }

@@ -8,6 +8,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use bstr::ByteSlice;
+use ibni_ecosystem::is_install_memo;
+use rayon::prelude::*;
+
 use crate::site::Site;
 use crate::{disk, record};
 
@@ -23,22 +27,22 @@ pub(super) struct Sealed {
     stamp: u64,
 }
 
+/// The stamp of what may change without harm.
+const ANY: u64 = 0;
+
 impl Sealed {
     /// A folder's own times change when a cache is made in it, so they do not count.
     fn of(path: &Path, about: &Metadata) -> Self {
+        let may_change = about.is_dir() || is_install_memo(path);
         Self {
             path: path.to_owned(),
             mode: about.mode(),
-            stamp: if about.is_dir() {
-                0
-            } else {
-                disk::stamp(about)
-            },
+            stamp: if may_change { ANY } else { disk::stamp(about) },
         }
     }
 
     pub(super) fn matches(&self, about: &Metadata) -> bool {
-        self.mode == about.mode() && (about.is_dir() || self.stamp == disk::stamp(about))
+        self.mode == about.mode() && (self.stamp == ANY || self.stamp == disk::stamp(about))
     }
 }
 
@@ -56,31 +60,60 @@ impl Seal {
         products: impl Iterator<Item = &'a PathBuf>,
         caches: &[PathBuf],
     ) -> io::Result<Self> {
+        let describe = |path: &Path, about: &Metadata| {
+            let is_linked = about.is_file() && about.nlink() > 1;
+            (!is_among(caches, path)).then(|| (Sealed::of(path, about), is_linked))
+        };
         let mut entries = Vec::new();
-        let mut linked = Vec::new();
         for product in products {
-            disk::walk(root, product, &mut |path, about| {
-                if about.is_file() && about.nlink() > 1 {
-                    linked.push(path.to_owned());
-                } else if !is_among(caches, path) {
-                    entries.push(Sealed::of(path, about));
-                    return Ok(true);
-                }
-                Ok(false)
-            })?;
+            entries.extend(disk::survey(root, product, &describe)?);
         }
-        disk::in_parallel(&linked, |batch| {
-            batch
+        let own = |(entry, is_linked): (Sealed, bool)| match is_linked {
+            true => unlink_from_others(&root.join(&entry.path))
+                .map(|about| Sealed::of(&entry.path, &about)),
+            false => Ok(entry),
+        };
+        Ok(Self(
+            entries
+                .into_par_iter()
+                .map(own)
+                .collect::<io::Result<_>>()?,
+        ))
+    }
+
+    /// The entries at or below any of `products`.
+    pub(super) fn below<'a>(&'a self, products: &'a [PathBuf]) -> impl Iterator<Item = &'a Sealed> {
+        self.0.iter().filter(|entry| {
+            let path = entry.path.as_os_str().as_bytes();
+            products
                 .iter()
-                .try_for_each(|path| unlink_from_others(&root.join(path)))
-        })?;
-        for path in linked {
-            entries.push(Sealed::of(
-                &path,
-                &fs_err::symlink_metadata(root.join(&path))?,
-            ));
-        }
-        Ok(Self(entries))
+                .filter_map(|product| path.strip_prefix(product.as_os_str().as_bytes()))
+                .any(|rest| matches!(rest, [] | [b'/', ..]))
+        })
+    }
+
+    /// Whether every file of `products` is still as it was sealed.
+    pub(super) fn holds(&self, root: &Path, products: &[PathBuf]) -> bool {
+        let entries: Vec<_> = self.below(products).collect();
+        // Looking a name up in an open folder costs half as much as following a whole path.
+        entries
+            .par_chunk_by(|a, b| a.path.parent() == b.path.parent())
+            .all(|siblings| {
+                let folder = root.join(siblings[0].path.parent().unwrap_or(Path::new("")));
+                let found: HashMap<_, _> = folder
+                    .read_dir()
+                    .into_iter()
+                    .flatten()
+                    .flatten()
+                    .map(|entry| (entry.file_name(), entry))
+                    .collect();
+                siblings.iter().all(|sealed| {
+                    let entry = sealed.path.file_name().and_then(|name| found.get(name));
+                    entry.is_some_and(|entry| {
+                        entry.metadata().is_ok_and(|about| sealed.matches(&about))
+                    })
+                })
+            })
     }
 
     /// Deletes additions, and returns the products in which a sealed file changed or went.
@@ -143,7 +176,7 @@ impl Seal {
         let mut entries = Vec::new();
         while let Some((mode, after)) = rest.split_first_chunk() {
             let (stamp, after) = after.split_first_chunk()?;
-            let (path, after) = after.split_at(memchr::memchr(0, after)?);
+            let (path, after) = after.split_at(after.find_byte(0)?);
             entries.push(Sealed {
                 path: OsStr::from_bytes(path).into(),
                 mode: u32::from_le_bytes(*mode),
@@ -155,8 +188,9 @@ impl Seal {
     }
 }
 
-fn unlink_from_others(file: &Path) -> io::Result<()> {
+fn unlink_from_others(file: &Path) -> io::Result<Metadata> {
     let copy = file.with_added_extension("ibni-copy");
     disk::copy_file(file, &copy, fs_err::metadata(file)?.modified()?)?;
-    fs_err::rename(copy, file)
+    fs_err::rename(copy, file)?;
+    fs_err::symlink_metadata(file)
 }

@@ -260,6 +260,7 @@ impl<'a> Inspection<'a> {
         let same_as_main = |path: &Path| {
             let theirs = self
                 .workshop
+                .repo
                 .main_checkout()
                 .and_then(|main| record::digest_file(&main.join(path)));
             theirs.is_some() && theirs == record::digest_file(&self.path.join(path))

@@ -4,6 +4,7 @@ mod lend;
 mod mirror;
 mod submodules;
 
+use std::env::{join_paths, split_paths};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -75,7 +76,13 @@ impl Scratch {
 
     /// `inherited`, with the changes that commands need here.
     pub fn env(&self, inherited: &Env) -> Env {
-        environment(&self.detected, self.path(), inherited)
+        let mut env = environment(&self.detected, self.path(), inherited);
+        let mut roots = self.detected.import_roots(self.path());
+        if !roots.is_empty() {
+            roots.extend(env.get("PYTHONPATH").into_iter().flat_map(split_paths));
+            env.set("PYTHONPATH", join_paths(roots).unwrap_or_default());
+        }
+        env
     }
 
     /// The tracked files that differ from the tree now. Call it when the run has ended.

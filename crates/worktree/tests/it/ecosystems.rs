@@ -52,6 +52,64 @@ fn pnpm() {
     node("pnpm install");
 }
 
+/// pnpm 10 writes its checkout's path into every shim.
+#[test]
+#[ignore = "full: needs the npm registry, for two versions of pnpm"]
+fn a_pnpm_install_is_copied_and_names_only_its_new_folder() {
+    for version in ["10", "12"] {
+        let install = format!(
+            "npm install --prefix ../pnpm pnpm@{version}; ../pnpm/node_modules/.bin/pnpm install"
+        );
+        let shop = node_shop(&install, "");
+        let path = format!(
+            "{}:{}",
+            shop.world().path("pnpm/node_modules/.bin").display(),
+            shop.sh("echo $PATH")
+        );
+        let shop = Shop::at(shop.with_var("PATH", path));
+        let first = shop.prepare("first");
+        first.sh("touch package.json; pnpm test");
+        let second = shop.prepare("second");
+        assert!(
+            shop.said().contains("copied the pnpm install"),
+            "{}",
+            shop.said()
+        );
+        second.sh("! grep -r trees/first node_modules");
+        assert_eq!(second.sh("node_modules/.bin/tax"), "taxed");
+        second.verify().success();
+        assert!(!shop.said().contains("running"), "{}", shop.said());
+        second.verify().success();
+        assert_eq!(shop.said(), "");
+    }
+}
+
+#[test]
+#[ignore = "full: needs pnpm"]
+fn a_package_that_pnpm_injects_follows_its_source() {
+    let app = r#"{"dependencies": {"price": "workspace:*"}, "dependenciesMeta": {"price": {"injected": true}}, "scripts": {"test": "node check.js"}}"#;
+    let shop = Shop::new(&[
+        ("package.json", app),
+        (
+            "pnpm-workspace.yaml",
+            "packages: [price]\ndedupeInjectedDeps: false\n",
+        ),
+        (
+            "price/package.json",
+            r#"{"name": "price", "version": "1.0.0"}"#,
+        ),
+        ("price/index.js", "module.exports = 250;"),
+        (
+            "check.js",
+            "require('assert').equal(require('price'), 250);",
+        ),
+        (".gitignore", "node_modules"),
+    ]);
+    shop.sh("pnpm install");
+    shop.push();
+    behaves_as_a_clone(&shop, ("price/index.js", "module.exports = 251;"), None);
+}
+
 #[test]
 #[ignore = "full: needs bun"]
 fn bun() {
@@ -114,6 +172,22 @@ fn poetry() {
 #[ignore = "full: needs Python and PyPI"]
 fn pip() {
     python("true");
+}
+
+#[test]
+#[ignore = "full: needs Python"]
+fn an_editable_install_in_the_users_own_python_does_not_stand_in_for_the_task() {
+    let shop = Shop::new(&[
+        ("pyproject.toml", "[project]\nname = 'shop'\nversion = '1'"),
+        ("src/shop/__init__.py", "PRICE = 250"),
+        (".gitignore", "__pycache__"),
+    ])
+    .with_setup("");
+    shop.sh(r#"site=$(python3 -m site --user-site); mkdir -p "$site"; echo "$PWD/src" > "$site/shop.pth""#);
+    let task = shop.prepare("a");
+    task.write("src/shop/__init__.py", "PRICE = 251");
+    let ran = task.check("python3 -c 'import shop; print(shop.PRICE)'");
+    assert_eq!(ran.success().stdout, "251\n");
 }
 
 #[test]

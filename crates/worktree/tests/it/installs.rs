@@ -113,6 +113,19 @@ fn a_spare_that_does_not_fit_is_passed_over_and_replaced() {
 }
 
 #[test]
+fn a_spare_whose_dependencies_were_touched_is_not_handed_out() {
+    let shop = node_shop(NPM_INSTALL, "");
+    for (n, damage) in ["echo spoiled > index.js", "rm cli.js"].iter().enumerate() {
+        shop.replenish(1);
+        let spare = shop.workshop(|workshop, _| workshop.spares()).remove(0);
+        let tax = shop.world().folder(spare.path.join("node_modules/tax"));
+        tax.sh(damage);
+        shop.prepare(&format!("t{n}"))
+            .sh("node check.js; node_modules/.bin/tax");
+    }
+}
+
+#[test]
 fn generated_code_follows_the_source() {
     let shop = node_shop(
         NPM_INSTALL,

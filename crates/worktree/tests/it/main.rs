@@ -5,6 +5,7 @@ mod ecosystems;
 mod installs;
 mod prepare;
 mod removal;
+mod results;
 mod scratch;
 mod shapes;
 mod support;

@@ -52,6 +52,17 @@ fn reftable_and_sha256() {
 }
 
 #[test]
+#[ignore = "full: needs git 2.48 or later, in the folder IBNI_TEST_GIT"]
+fn worktrees_with_relative_paths() {
+    let newer = std::env::var("IBNI_TEST_GIT").expect("IBNI_TEST_GIT names a newer git's folder");
+    let clone = clone_of("--config=worktree.useRelativePaths=true");
+    let clone = clone.with_var("PATH", format!("{newer}:{}", clone.sh("echo $PATH")));
+    clone.git(&["worktree", "add", "--quiet", "../linked"]);
+    let task = round_trip(clone.world().folder("linked")).prepare("a");
+    assert!(task.read(".git").starts_with("gitdir: ../"));
+}
+
+#[test]
 fn a_bare_repository_and_its_worktrees() {
     let bare = || {
         let bare = clone_of("--bare");
