@@ -279,3 +279,21 @@ fn check_outside_a_task_says_whose_failure_it_is() {
         .says("this change broke it");
     assert_eq!(shop.step("baseline"), "not_needed");
 }
+
+#[test]
+fn verify_names_edits_that_went_to_the_main_checkout() {
+    let shop = shop(PRICE_CHECK);
+    shop.write("older.txt", "")
+        .sh("touch -t 202001010000 older.txt");
+    let task = shop.task("one");
+    task.ibni(&["verify"]).success().never_says("main checkout");
+    shop.write("price.txt", "300\n").write("new.txt", "");
+    for args in [&["verify"][..], &["verify", "--rerun"]] {
+        task.ibni(args)
+            .success()
+            .says("price.txt")
+            .says("new.txt")
+            .says("changed in the main checkout")
+            .never_says("older.txt");
+    }
+}

@@ -5,7 +5,7 @@ mod view;
 use std::collections::HashMap;
 use std::time::Duration;
 
-use ibni_evidence::{Kind, RunId, RunQuery, Store};
+use ibni_evidence::{Kind, Run, RunId, RunQuery, Store};
 use ibni_process::{Cancel, read_log};
 pub use ibni_runs::Progress;
 use ibni_runs::Watch;
@@ -62,18 +62,21 @@ impl Ibni {
             timeout: waiting.timeout,
             until: Some(waiting.cancel.clone()),
         };
-        let subject = self.runs.get(id)?.subject;
+        let Run { subject, kind, .. } = self.runs.get(id)?;
+        let strays = (kind == Kind::Verify).then(|| self.checkout_of(&subject).ok()?.stray_edits());
         let mut present = None;
         let run = self.runs.wait(id, &watch, &mut |progress| match progress {
             // The worker is reading its copy, so the checkout is read meanwhile rather than after.
             Progress::Doing(what) if what == WRAPPING_UP => present = self.present(&subject),
             progress => on_progress(progress),
         })?;
-        match present {
+        let mut view = match present {
             _ if waiting.cancel.is_cancelled() => self.cancel(id),
             Some((checkout, situation)) => checkout.view(run, &situation),
             None => self.view(run),
-        }
+        }?;
+        view.notes.extend(strays.flatten());
+        Ok(view)
     }
 
     /// Cancels a run, and returns when all that it started has stopped.
@@ -103,7 +106,7 @@ impl Ibni {
         let more = runs.len() > limit;
         runs.truncate(limit);
         let mut present = HashMap::new();
-        let row = |run: ibni_evidence::Run| {
+        let row = |run: Run| {
             let whose = (run.subject.work.clone(), run.subject.project.clone());
             let now = present
                 .entry(whose)

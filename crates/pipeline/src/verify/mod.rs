@@ -3,6 +3,7 @@
 mod explain;
 mod job;
 mod key;
+mod strays;
 
 use ibni_evidence::{Kind, Run};
 use ibni_runs::Sharing;
@@ -31,7 +32,13 @@ impl Checkout<'_> {
     /// Starts verify, joins it, or reuses a pass.
     pub fn verify(&self, options: VerifyOptions) -> Result<RunView> {
         let situation = self.situation()?;
-        self.view(self.start_verify(&situation, options)?, &situation)
+        let mut view = self.view(self.start_verify(&situation, options)?, &situation)?;
+        // An untouched task reuses its baseline, which is just what misplaced edits look like.
+        // For a run that is still going, whoever waits for it looks.
+        if view.run.is_finished() && situation.facts.change.files.is_empty() {
+            view.notes.extend(self.stray_edits());
+        }
+        Ok(view)
     }
 
     pub(crate) fn start_verify(
