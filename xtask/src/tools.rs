@@ -17,6 +17,7 @@ pub(crate) enum Source {
     Npm(&'static str),
     PyPi(&'static str),
     CondaForge(&'static str),
+    CratesIo(&'static str),
 }
 
 /// A program's name, or several of which any will do, and where to get it.
@@ -44,7 +45,13 @@ impl Tools {
         let dir = std::env::var_os("IBNI_TOOLS")
             .map_or_else(|| target_dir().join("tools"), PathBuf::from);
         let mut env: Env = std::env::vars_os().collect();
-        let own = ["npm/node_modules/.bin", "python/bin", "conda/bin"].map(|bin| dir.join(bin));
+        let own = [
+            "npm/node_modules/.bin",
+            "python/bin",
+            "conda/bin",
+            "cargo/bin",
+        ]
+        .map(|bin| dir.join(bin));
         let path = std::env::split_paths(env.get("PATH").unwrap_or_default())
             .chain(own)
             .collect::<Vec<_>>();
@@ -123,6 +130,10 @@ impl Tools {
                 run(std::process::Command::new(venv.join("bin/pip"))
                     .args(["install", "--quiet", package]))
             }
+            Source::CratesIo(package) => run(command(&format!(
+                "cargo install --locked --ignore-rust-version {package} --root"
+            ))
+            .arg(self.dir.join("cargo"))),
             Source::CondaForge(package) => {
                 ensure!(
                     self.env.which("micromamba").is_some(),

@@ -14,6 +14,15 @@ pub(super) fn typescript_modules(project: &Folder, count: usize) {
     }
 }
 
+/// A Node script that prints a JUnit report of `cases` passes.
+pub(super) fn junit_script(cases: usize) -> String {
+    format!(
+        r#"console.log("<testsuite>");
+for (let n = 0; n < {cases}; n++) console.log(`<testcase classname="part ${{n % 500}}" name="case ${{n}}" time="0.001"/>`);
+console.log("</testsuite>");"#
+    )
+}
+
 /// Commits everything and pushes it to `origin`.
 pub(super) fn push_all(project: &Folder) {
     project.commit("Grow");

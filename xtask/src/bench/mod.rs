@@ -1,9 +1,11 @@
 //! ibni beside its peers and floors. Every figure is a ratio of medians from interleaved rounds.
 
 mod check;
+mod clients;
 mod fixtures;
 mod gate;
 mod hook;
+mod interfaces;
 mod prove;
 mod qa;
 mod suites;
@@ -17,7 +19,7 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use ibni_testkit::{Folder, World};
 
-use crate::project::build_ibni;
+use crate::project::{self, build_ibni, command};
 use crate::tools::{BASIC, Tools};
 
 type Section = (&'static str, fn(&Bench) -> Result<()>);
@@ -31,11 +33,12 @@ const SECTIONS: &[Section] = &[
     ("check", check::run),
     ("viewer", viewer::run),
     ("hook", hook::run),
+    ("interfaces", interfaces::run),
 ];
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// Only these sections: gate, worktree, tests, prove, qa, check, viewer, hook
+    /// Only these sections: gate, worktree, tests, prove, qa, check, viewer, hook, interfaces
     sections: Vec<String>,
     /// Time this program instead of building a release
     #[arg(long, value_name = "PATH")]
@@ -86,7 +89,13 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     }
     let program = match &options.ibni {
         Some(program) => fs_err::canonicalize(program)?,
-        None => build_ibni("release")?,
+        // The libraries are timed in this very process, so it must be a release build too.
+        None => {
+            let program = build_ibni("release")?;
+            let mut again =
+                command("cargo run --locked --quiet --release --bin xtask -- bench --ibni");
+            return project::run(again.arg(program).args(&options.sections));
+        }
     };
     let bench = Bench {
         program,
@@ -95,7 +104,12 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     bench.tools.ensure(BASIC)?;
     for (name, section) in SECTIONS {
         if options.sections.is_empty() || options.sections.iter().any(|wanted| wanted == name) {
-            println!("\n## {name}\n\n{}", timing::HEADER);
+            let header = if *name == "interfaces" {
+                interfaces::HEADER
+            } else {
+                timing::HEADER
+            };
+            println!("\n## {name}\n\n{header}");
             section(&bench)?;
         }
     }

@@ -1,14 +1,13 @@
 //! How long each page takes with a large record, and what the viewer costs when idle.
 
-use std::io::{Read, Write};
-use std::net::TcpStream;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use ibni_testkit::{Folder, Ran};
 
 use super::Bench;
-use super::fixtures::{fill_store, push_all, typescript_modules};
+use super::clients::get;
+use super::fixtures::{fill_store, junit_script, push_all, typescript_modules};
 use super::timing::{Target, race, report};
 
 const BUDGET: Duration = Duration::from_millis(50);
@@ -16,14 +15,15 @@ const SETTINGS: &str = r#"{
   "verify": "yes 'a line from a very talkative build' | head -c 100000000",
   "tests": {"unit": {"run": "node report.js > report.xml", "junit": "report.xml"}}
 }"#;
-const REPORT: &str = r#"console.log("<testsuite>");
-for (let n = 0; n < 50000; n++) console.log(`<testcase classname="part ${n % 500}" name="case ${n}" time="0.001"/>`);
-console.log("</testsuite>");"#;
 
 pub(super) fn run(bench: &Bench) -> Result<()> {
-    let project = bench
-        .world()
-        .project("app", &[(".mexxi.json", SETTINGS), ("report.js", REPORT)]);
+    let project = bench.world().project(
+        "app",
+        &[
+            (".mexxi.json", SETTINGS),
+            ("report.js", &junit_script(50_000)),
+        ],
+    );
     project
         .world()
         .folder("state")
@@ -64,25 +64,6 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
         report(page, took, ("budget", BUDGET), Target::Within(1.0, 0));
     }
     idle(&task)
-}
-
-fn get(url: &str) -> Result<Duration> {
-    let (host, path) = url
-        .trim_start_matches("http://")
-        .split_once('/')
-        .context("not a link")?;
-    let started = Instant::now();
-    let mut stream = TcpStream::connect(host)?;
-    stream.write_all(
-        format!("GET /{path} HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n").as_bytes(),
-    )?;
-    let mut answer = Vec::new();
-    stream.read_to_end(&mut answer)?;
-    ensure!(
-        answer.starts_with(b"HTTP/1.1 200"),
-        "{url} did not answer with a page"
-    );
-    Ok(started.elapsed())
 }
 
 /// The viewer is the one process whose folder is the state folder itself.

@@ -27,6 +27,7 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
         ("pnpm", Source::Npm("pnpm")),
         ("bun", Source::Npm("bun")),
         ("uv", Source::PyPi("uv")),
+        ("wt", Source::CratesIo("worktrunk")),
     ])?;
     let node = |name, add: &str, install| {
         let project = Project::new(
@@ -44,7 +45,7 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
         "npm install --no-audit --no-fund",
         "npm ci --no-audit --no-fund",
     );
-    let (copier, copy) = npm_app.copy_peer();
+    let (copier, copy) = ("worktrunk", npm_app.worktrunk());
     let pnpm = node(
         "pnpm",
         "pnpm add --ignore-scripts",
@@ -97,6 +98,16 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
     cargo.first_verify();
     fetch(bench);
     Ok(())
+}
+
+/// Times `work` once earlier writes are on disk, so that it does not pay for another entrant's.
+fn settled(work: impl FnOnce() -> Duration) -> Duration {
+    rustix::fs::sync();
+    work()
+}
+
+fn in_a_row(work: impl Fn() -> Duration) -> Duration {
+    settled(|| (0..5).map(|_| work()).sum::<Duration>() / 5)
 }
 
 fn remark(case: &str, figure: &str) {
@@ -198,25 +209,18 @@ impl<'a> Project<'a> {
         time(self.checkout.command("sh").args(["-c", &script]))
     }
 
-    /// worktrunk takes long to compile, so where it is not on `PATH` a plain copy is timed.
-    fn copy_peer(&self) -> (&'static str, Duration) {
-        let (name, command) = match self.checkout.sh("command -v wt || true").is_empty() {
-            true => (
-                "`cp -a` (`cargo install worktrunk` to time that instead)",
-                "cp -a ../app/node_modules .",
-            ),
-            false => ("worktrunk", "wt step copy-ignored"),
-        };
-        (name, race(ROUNDS, [&mut || self.by_hand(command)])[0])
+    fn worktrunk(&self) -> Duration {
+        in_a_row(|| self.by_hand("wt step copy-ignored"))
     }
 
     fn measure(&self) -> Times {
         let name = self.name;
         let [first, by_hand] = race(
             ROUNDS,
-            [&mut || self.prepare(&self.new_home(0).0), &mut || {
-                self.by_hand(self.install)
-            }],
+            [
+                &mut || settled(|| self.prepare(&self.new_home(0).0)),
+                &mut || settled(|| self.by_hand(self.install)),
+            ],
         );
         let peer = ("`git worktree add` and its install", by_hand);
         report(
@@ -233,7 +237,7 @@ impl<'a> Project<'a> {
         let [with_spare] = race(
             ROUNDS,
             [&mut || {
-                let took = self.prepare(&checkout);
+                let took = settled(|| self.prepare(&checkout));
                 let before = busy_time();
                 await_background(&home);
                 cpu += busy_time().saturating_sub(before);
@@ -253,7 +257,7 @@ impl<'a> Project<'a> {
             &format!("{size}; {} of CPU", shown(cpu / ROUNDS as u32)),
         );
 
-        let in_a_row = (0..5).map(|_| self.prepare(&checkout)).sum::<Duration>() / 5;
+        let in_a_row = in_a_row(|| self.prepare(&checkout));
         report(
             &format!("{name}: five in a row, each"),
             in_a_row,
