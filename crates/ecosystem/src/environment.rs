@@ -4,7 +4,7 @@ use std::env::{join_paths, split_paths};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use crate::{Detected, Lookup, Unit, cargo};
+use crate::{Detected, Lookup, Unit, cargo, node};
 
 /// Inherited variables that point at one checkout's environment or build folder.
 const FOREIGN: [&str; 8] = [
@@ -33,6 +33,9 @@ impl Detected {
             change("PATH", Some(path));
         }
         for unit in &self.units {
+            for (name, path) in node::cache_variables(unit) {
+                change(name, Some(path.into()));
+            }
             match unit.ecosystem.as_str() {
                 "cargo" if cargo::shares_build_folder(inherited) => {
                     let target = root.join(&unit.folder).join("target");

@@ -40,7 +40,7 @@ pub use check_edits::edits_checks;
 pub use classify::{PathKind, classify};
 pub use detect::{Check, Detected, Ecosystem, Found, NO_CHECK_HINT, detect, detect_with};
 pub use files::{Disk, Entry, Files, Memory};
-pub use node::{is_install_memo, names_own_folder};
+pub use node::{is_install_memo, is_rewritten_by_builds, names_own_folder};
 pub use plan::Step;
 pub use toolchain::toolchain_fingerprint;
 pub use unit::{Cache, CacheKind, Unit};

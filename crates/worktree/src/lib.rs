@@ -48,6 +48,7 @@ mod record;
 mod removal;
 mod scratch;
 mod seams;
+mod shield;
 mod site;
 mod spare;
 mod task;

@@ -9,6 +9,7 @@ use ibni_git::{CommitId, Repo, Target};
 use crate::error::some_of;
 use crate::event::OnEvent;
 use crate::install::{Installation, Needs, Receipt};
+use crate::shield::Shield;
 use crate::site::{CLAIM, Claim, Site, TASK};
 use crate::spare::Built;
 use crate::task::{POINTER, SETTINGS};
@@ -143,11 +144,8 @@ impl Workshop<'_> {
     ) -> Result<(Vec<String>, Vec<String>)> {
         checkout::set_up_submodules(worktree, self.repo, on_event)?;
         let carried = self.carry_to(&site.path, &order.to_carry)?;
-        let receipt = Installation::begin(self, site, &order.needs)?.finish(
-            &|| worktree.git::<&str>([]),
-            order.installer,
-            on_event,
-        )?;
+        let installation = Installation::begin(self, site, &order.needs)?;
+        let receipt = install(installation, site, worktree, order, on_event)?;
         order
             .needs
             .caches
@@ -176,8 +174,7 @@ impl Workshop<'_> {
         start_branch(site, &worktree, request)?;
         let carried = self.carry_to(&site.path, &order.to_carry)?;
         let must_look_again = has_moved || installation.has_work() || carried != spare.carried;
-        let receipt =
-            installation.finish(&|| worktree.git::<&str>([]), order.installer, on_event)?;
+        let receipt = install(installation, site, &worktree, order, on_event)?;
         let unignored = if must_look_again {
             hide_from_git(&worktree, &receipt, &order.needs, on_event)?
         } else {
@@ -196,6 +193,19 @@ impl Workshop<'_> {
         sources.dedup();
         sources
     }
+}
+
+fn install(
+    installation: Installation,
+    site: &Site,
+    worktree: &Repo,
+    order: &Order,
+    on_event: OnEvent,
+) -> Result<Receipt> {
+    let shield = Shield::new(order.installer, worktree, site);
+    let receipt = installation.finish(&|| worktree.git::<&str>([]), &shield, on_event)?;
+    shield.lift(on_event)?;
+    Ok(receipt)
 }
 
 pub(crate) fn summarise<'a>(

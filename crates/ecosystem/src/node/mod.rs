@@ -10,9 +10,10 @@ mod yarn;
 use serde_json::Value;
 
 use crate::files::{entries, strings};
-use crate::paths::{ancestors, join};
+use crate::paths::{ancestors, join, split};
 use crate::{Ecosystem, Files, Found, Unit, workspace};
 
+pub(crate) use caches::cache_variables;
 pub use pnpm::{is_install_memo, names_own_folder};
 pub(crate) use scripts::INSTALL_SCRIPTS;
 
@@ -38,6 +39,11 @@ struct Manager {
     survives_move: bool,
     /// Runs `SCRIPT` in each member of a workspace that has it.
     in_members: Option<&'static str>,
+}
+
+/// Whether a file is often committed although every build writes it anew, and holds no code.
+pub fn is_rewritten_by_builds(path: &str) -> bool {
+    split(path).1 == "next-env.d.ts"
 }
 
 pub(crate) struct Node;

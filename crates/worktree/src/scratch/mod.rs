@@ -8,7 +8,7 @@ use std::env::{join_paths, split_paths};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use ibni_ecosystem::Detected;
+use ibni_ecosystem::{Detected, is_rewritten_by_builds};
 use ibni_git::{CommitId, Git, TreeId};
 use ibni_process::Env;
 use serde::{Deserialize, Serialize};
@@ -97,6 +97,7 @@ impl Scratch {
                     .map(|file| format!("{}/{file}", path.display())),
             );
         }
+        altered.retain(|path| !is_rewritten_by_builds(path));
         Ok(altered)
     }
 

@@ -189,3 +189,25 @@ fn idle_spares_expire_but_one_that_somebody_used_stays() {
     assert_eq!(shop.git(&["worktree", "list"]).lines().count(), 2);
     assert!(used.has("mine"));
 }
+
+#[test]
+fn an_install_cannot_change_the_hooks_or_settings_of_the_users_checkout() {
+    let setup = r#"git config --local core.hooksPath .husky; git config user.name Other
+        echo false > "$(git rev-parse --git-path hooks)/pre-push"; git describe --always --dirty > version"#;
+    for options in ["", "--ref-format=reftable"] {
+        let origin = Shop::new(&[(".gitignore", "version")]);
+        origin.sh(&format!(
+            "git tag -am First v1; git clone -q {options} . ../clone"
+        ));
+        let shop = Shop::at(origin.world().folder("clone")).with_setup(setup);
+        let shared = || shop.sh("cat .git/config; ls .git/hooks");
+        let before = shared();
+        let task = shop.prepare("a");
+        assert!(shop.said().contains("set up git hooks"));
+        shop.replenish(1);
+        assert_eq!(shared(), before);
+        assert_eq!(task.read("version"), "v1\n");
+        let common = task.git(&["rev-parse", "--git-common-dir"]);
+        assert_eq!(common, shop.path().join(".git").to_str().unwrap());
+    }
+}

@@ -44,6 +44,9 @@ fn task_runner(package: &str, settings: (&str, &str), command: &str, replayed: &
         npm,
         &[settings, ("app/package.json", member), check],
     );
+    // Nx shares one cache among a user's checkouts, unless the home is in the temporary folder.
+    let home = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let command = &format!("HOME='{}' {command}", home.path().display());
     shop.write("app/price.local.js", "");
     by_hand(&shop, command).success();
     shop.sh("rm app/price.local.js");

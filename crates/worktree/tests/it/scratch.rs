@@ -137,3 +137,11 @@ fn what_setup_makes_beside_an_env_file_lasts() {
     }
     assert_eq!(shop.said(), "");
 }
+
+#[test]
+fn the_file_that_next_always_rewrites_does_not_count_as_altered() {
+    let shop = Shop::new(&[("web/next-env.d.ts", ""), ("web/env.d.ts", "")]);
+    let scratch = shop.scratch();
+    run_in(&scratch, &shop, "echo new | tee web/*.ts").success();
+    assert_eq!(scratch.altered().unwrap(), ["web/env.d.ts"]);
+}
