@@ -35,10 +35,10 @@ fn start(
         .stdout(output.try_clone()?)
         .stderr(output);
     sys::leave_process_tree(&mut command, pid_writer)?;
-    sys::start_own_session(&mut command);
     if low_priority {
         sys::lower_priority(&mut command);
     }
+    sys::start_own_session(&mut command);
     let mut go_between = command.spawn()?;
     drop(command);
     let input = go_between.stdin.take();

@@ -56,12 +56,12 @@ impl Running {
     ) -> Result<Arc<Self>, ProcessError> {
         let cannot_start = |error| command.start_error(error);
         let mut prepared = command.to_std()?;
+        if command.low_priority {
+            sys::lower_priority(&mut prepared);
+        }
         let (pumps, pipes) = connect(&mut prepared, output).map_err(cannot_start)?;
         if command.stdin.is_some() {
             prepared.stdin(Stdio::piped());
-        }
-        if command.low_priority {
-            sys::lower_priority(&mut prepared);
         }
         let mut marks = Marks::fresh(pipes);
         marks.apply(&mut prepared, &command.env);

@@ -6,7 +6,8 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use rustix::fs::{Mode, OFlags, open};
+use rustix::process::{Resource, Rlimit, getpriority_process, getrlimit, setrlimit};
 
 use super::{ListeningSocket, Process};
 
@@ -93,6 +94,24 @@ pub(crate) fn set_stamp(command: &mut Command, stamp: u64) {
         command.pre_exec(move || {
             // Under a hard limit this fails, and the other marks have to do.
             let _ = setrlimit(Resource::Locks, limit);
+            Ok(())
+        });
+    }
+}
+
+/// With autogroups, each session gets an equal share of the cores however nice its processes are,
+/// so the child's new session is told too.
+pub(crate) fn keep_priority_in_session(command: &mut Command) {
+    // SAFETY: these are system calls, on a path that needs no allocation.
+    unsafe {
+        command.pre_exec(|| {
+            if let Ok(niceness @ 1..) = getpriority_process(None) {
+                // A leading zero would read as octal.
+                let tens = if niceness < 10 { b'+' } else { b'1' };
+                let digits = [tens, b'0' + (niceness % 10) as u8];
+                let _ = open(c"/proc/self/autogroup", OFlags::WRONLY, Mode::empty())
+                    .and_then(|file| rustix::io::write(file, &digits));
+            }
             Ok(())
         });
     }

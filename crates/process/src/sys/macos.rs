@@ -92,6 +92,8 @@ pub(crate) fn writes_to(_pid: u32, _pipes: &[u64]) -> bool {
 
 pub(crate) fn set_stamp(_command: &mut Command, _stamp: u64) {}
 
+pub(crate) fn keep_priority_in_session(_command: &mut Command) {}
+
 pub(crate) fn stamp(_pid: u32) -> Option<u64> {
     None
 }

@@ -27,6 +27,7 @@ pub(crate) fn start_own_session(command: &mut Command) {
             Ok(())
         });
     }
+    super::keep_priority_in_session(command);
 }
 
 pub(crate) fn lower_priority(command: &mut Command) {

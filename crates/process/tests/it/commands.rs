@@ -186,6 +186,24 @@ fn low_priority_is_nicer() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn low_priority_holds_between_sessions_and_leaves_the_callers_alone() {
+    let own = || std::fs::read_to_string("/proc/self/autogroup").unwrap_or_default();
+    let (bench, before) = (Bench::new(), own());
+    let command = bench
+        .shell("cat /proc/self/autogroup || true")
+        .low_priority();
+    // The kernel takes ten such changes a second from users other than root.
+    let is_nice = |_| {
+        std::thread::sleep(Duration::from_millis(110));
+        let ran = bench.scope().capture(&command, &Cancel::new()).unwrap();
+        !ran.stdout.ends_with(b"nice 0\n")
+    };
+    assert!((0..20).any(is_nice));
+    assert_eq!(own(), before);
+}
+
+#[test]
 fn finds_who_is_in_a_folder() {
     let bench = Bench::new();
     let scope = bench.scope();

@@ -192,8 +192,8 @@ fn idle_spares_expire_but_one_that_somebody_used_stays() {
 
 #[test]
 fn an_install_cannot_change_the_hooks_or_settings_of_the_users_checkout() {
-    let setup = r#"git config --local core.hooksPath .husky; git config user.name Other
-        echo false > "$(git rev-parse --git-path hooks)/pre-push"; git describe --always --dirty > version"#;
+    let setup = r#"echo false > "$(git rev-parse --git-path hooks)/pre-push"
+        git config --local core.hooksPath .husky; git config user.name Other; git describe --always --dirty > version"#;
     for options in ["", "--ref-format=reftable"] {
         let origin = Shop::new(&[(".gitignore", "version")]);
         origin.sh(&format!(
