@@ -103,6 +103,10 @@ pub(crate) fn all(options: &Options) -> Result<()> {
         for (variable, name, packages) in PACKAGES {
             tests.env(variable, tools.npm_prefix(name, packages)?);
         }
+        tests.env(
+            "IBNI_TEST_GIT",
+            tools.conda_prefix("git", "git>=2.48")?.join("bin"),
+        );
     }
     if !options.engine {
         tests.args(["--skip", "engine::"]);

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::IsTerminal;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use ibni_process::Env;
@@ -100,6 +100,25 @@ impl Tools {
         Ok(prefix)
     }
 
+    /// A folder with this package from conda-forge. Its programs stay off `PATH`.
+    pub(crate) fn conda_prefix(&self, name: &str, package: &str) -> Result<PathBuf> {
+        let prefix = self.dir.join(name);
+        if !prefix.join("bin").join(name).exists() {
+            ask(package)?;
+            self.conda_install(package, &prefix)?;
+        }
+        Ok(prefix)
+    }
+
+    fn conda_install(&self, package: &str, prefix: &Path) -> Result<()> {
+        ensure!(
+            self.env.which("micromamba").is_some(),
+            "this needs {package}; install micromamba, so that it can be had from conda-forge"
+        );
+        let verb = if prefix.exists() { "install" } else { "create" };
+        run(command(&format!("micromamba {verb} --yes --quiet --override-channels --channel conda-forge {package} --prefix")).arg(prefix))
+    }
+
     fn install(&self, source: Source) -> Result<()> {
         match source {
             Source::System(debian, _) if self.env.which("apt-get").is_some() => {
@@ -134,15 +153,7 @@ impl Tools {
                 "cargo install --locked --ignore-rust-version {package} --root"
             ))
             .arg(self.dir.join("cargo"))),
-            Source::CondaForge(package) => {
-                ensure!(
-                    self.env.which("micromamba").is_some(),
-                    "put {package} on PATH, or install micromamba so that it can be had from conda-forge"
-                );
-                let prefix = self.dir.join("conda");
-                let verb = if prefix.exists() { "install" } else { "create" };
-                run(command(&format!("micromamba {verb} --yes --quiet --override-channels --channel conda-forge {package} --prefix")).arg(prefix))
-            }
+            Source::CondaForge(package) => self.conda_install(package, &self.dir.join("conda")),
         }
     }
 }
