@@ -105,8 +105,10 @@ impl Context {
         if !wait.detach && !view.run.is_finished() {
             let ticker = Ticker::start();
             ticker.show(&format!(
-                "{} {} has been requested",
-                view.run.kind, view.run.id
+                "{} {} is {}",
+                view.run.kind,
+                view.run.id,
+                view.run.standing()
             ));
             view = self.ibni()?.wait(&view.run.id, &waiting, &mut |progress| {
                 ticker.show(&progress.to_string())

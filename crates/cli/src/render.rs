@@ -152,6 +152,10 @@ pub(crate) fn write_status(text: &mut Text, status: &Status) {
         text.toned(Tone::Wary, "The gate is shut.").line("");
         return;
     }
+    if status.changed == 0 {
+        text.line("Nothing has changed yet.");
+        return;
+    }
     let tone = if status.merge_call == MergeCall::Safe {
         Tone::Good
     } else {

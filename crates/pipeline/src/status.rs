@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use ibni_evidence::{
-    Acceptance, CommitId, Criterion, Entry, Gate, MergeCall, Next, Publication, Step, StepState,
-    Store, TreeId, review,
+    Acceptance, CommitId, Criterion, Entry, Gate, MergeCall, Next, Publication, RunId, Step,
+    StepState, Store, TreeId, review,
 };
+use ibni_settings::PROJECT_FILE;
 use serde::Serialize;
 
 use crate::situation::Situation;
@@ -30,6 +31,8 @@ pub struct Status {
     pub head: Option<CommitId>,
     /// What is on disk, which the gate's verdict is about.
     pub tree: TreeId,
+    /// How many files differ from the base.
+    pub changed: usize,
     /// Files that differ from that commit.
     pub uncommitted: Vec<String>,
     /// What done means.
@@ -99,6 +102,7 @@ impl Checkout<'_> {
             base: subject.base.clone(),
             head: subject.head.clone(),
             tree: subject.tree.clone(),
+            changed: situation.facts.change.files.len(),
             uncommitted: self.uncommitted(subject.head.as_ref(), &subject.tree)?,
             done: journal.criteria().to_vec(),
             merge_call: gate.merge_call,
@@ -150,7 +154,7 @@ pub(crate) fn check_criteria(texts: &[String]) -> Result<()> {
 
 /// The procedure lives here, so that an agent's prompt need carry only judgement.
 fn next(status: &Status, situation: &Situation, is_handed_over: bool) -> String {
-    let is_untouched = situation.facts.change.files.is_empty();
+    let is_untouched = status.changed == 0;
     let is_published = status
         .published
         .as_ref()
@@ -160,9 +164,7 @@ fn next(status: &Status, situation: &Situation, is_handed_over: bool) -> String 
         _ if status.acceptance == Acceptance::ChangesRequested => {
             "make the changes that were asked for, then `ibni check`".into()
         }
-        Next::Fix(Step::Baseline, run) => format!(
-            "stop and tell the person that the base was already failing (`ibni runs show {run}`); they can let it go with `ibni waive baseline`"
-        ),
+        Next::Fix(Step::Baseline, run) => after_red_baseline(&run, situation),
         Next::Fix(Step::Review, run) if is_handed_over => format!(
             "stop and tell the person what review still finds (`ibni runs show {run}`); `ibni publish --draft` shows it to them"
         ),
@@ -203,6 +205,16 @@ fn next(status: &Status, situation: &Situation, is_handed_over: bool) -> String 
         }
         Next::Publish => "`ibni publish`".into(),
     }
+}
+
+fn after_red_baseline(id: &RunId, situation: &Situation) -> String {
+    let run = situation.facts.runs.iter().find(|run| run.id == *id);
+    if run.is_some_and(|run| run.subject.tree != situation.position.base_tree) {
+        return "`ibni verify --base`, since the base has moved on from where it failed".into();
+    }
+    format!(
+        "stop and tell the person that the base was already failing (`ibni runs show {id}`). If the command does not suit the project, they can set `verify` in {PROJECT_FILE} on the target branch; if this task is the fix, they can `ibni waive baseline`"
+    )
 }
 
 fn command_for(step: Step) -> String {

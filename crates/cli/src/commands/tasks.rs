@@ -221,6 +221,7 @@ fn write_list(text: &mut Text, list: &TaskList) {
                     .as_ref()
                     .map_or("unreadable".into(), |gate| match gate.unmet().next() {
                         Some((step, verdict)) => format!("{step} {}", verdict.state),
+                        None if row.changed == Some(0) => "no change".into(),
                         None => "open".into(),
                     });
             [

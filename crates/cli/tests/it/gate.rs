@@ -113,6 +113,21 @@ fn settings_that_init_wrote_are_carried_without_being_committed() {
 }
 
 #[test]
+fn a_red_baseline_that_the_target_has_cured_is_run_again() {
+    let shop = shop("grep -q 300 price.txt");
+    let task = shop.task("one");
+    task.ibni(&["verify"]).exits(1).says("set `verify`");
+    shop.write("price.txt", "300\n").commit("Fix the price");
+    shop.git(&["push", "--quiet"]);
+    task.ibni(&["sync"]).success().says("`ibni verify --base`");
+    task.ibni(&["verify", "--base"]).success();
+    task.ibni(&["status"])
+        .says("Nothing has changed yet")
+        .never_says("Safe");
+    shop.ibni(&["list"]).says("no change");
+}
+
+#[test]
 fn a_red_baseline_takes_a_persons_waiver_and_a_draft_needs_none() {
     let task = shop("grep -q 300 price.txt").task("fix");
     task.ibni(&["verify"]).exits(1).says("already failing");

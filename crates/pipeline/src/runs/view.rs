@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use ibni_evidence::case::Case;
-use ibni_evidence::{Acceptance, Freshness, Outcome, Run, RunId, State, Store, Subject};
+use ibni_evidence::{Acceptance, Freshness, Kind, Outcome, Run, RunId, State, Store, Subject};
 use ibni_process::{plain, tail};
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -52,7 +52,7 @@ pub struct RunView {
     pub url: Option<String>,
     /// The file that holds its log.
     pub log: Option<PathBuf>,
-    /// The end of the log, if the run did not pass.
+    /// The end of the log, if the run did not pass and has no findings that say why.
     pub log_tail: Option<String>,
     /// Things worth knowing about the checkout that it came from.
     pub notes: Vec<String>,
@@ -125,9 +125,12 @@ impl Ibni {
         let url = self.link_to(&run.id, needs_person);
         let folder = self.runs.folder(&run);
         let log = Some(folder.log()).filter(|log| log.exists());
+        // These fail by their findings. Their logs end with a deliberate break, or an install.
+        let is_explained =
+            matches!(run.kind, Kind::Prove | Kind::Qa) && run.outcome == Some(Outcome::Failed);
         let log_tail = log
             .as_ref()
-            .filter(|_| run.is_finished() && !run.passed())
+            .filter(|_| run.is_finished() && !run.passed() && !is_explained)
             .map(|log| tail(log, LOG_TAIL));
         Ok(RunView {
             cases: None,

@@ -24,6 +24,8 @@ pub struct TaskRow {
     pub created_at: Timestamp,
     /// The verdict on what it holds now; none if that cannot be read.
     pub gate: Option<Gate>,
+    /// How many files differ from its base.
+    pub changed: Option<usize>,
     /// Its pull request.
     pub url: Option<String>,
 }
@@ -60,6 +62,7 @@ impl Checkout<'_> {
             url: status
                 .as_ref()
                 .and_then(|status| status.published.as_ref()?.url.clone()),
+            changed: status.as_ref().map(|status| status.changed),
             gate: status.map(|status| status.gate),
             task: task.name,
             path: task.path,

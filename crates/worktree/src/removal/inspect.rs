@@ -233,10 +233,8 @@ impl<'a> Inspection<'a> {
     fn is_disposable(&self, path: &Path, receipt: &Receipt) -> bool {
         caches::is_dependencies(&self.path, path)
             || is_named(CACHES, path)
-            || receipt
-                .installed()
-                .chain(&receipt.caches)
-                .any(|own| own == path)
+            || receipt.installed().any(|own| path.starts_with(own))
+            || receipt.caches.iter().any(|own| own == path)
     }
 
     /// Its dependencies and caches.

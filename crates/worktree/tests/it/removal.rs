@@ -225,3 +225,17 @@ fn a_worktree_that_was_deleted_or_moved_by_hand_can_be_removed() {
         1
     );
 }
+
+#[test]
+fn hooks_that_an_install_wrote_again_do_not_keep_a_task() {
+    let husky = "mkdir -p .husky/_; echo '*' > .husky/_/.gitignore; date > .husky/_/husky.sh";
+    let manifest = r#"{"devDependencies": {"husky": "8"}}"#;
+    let shop =
+        Shop::new(&[("package.json", manifest), (".husky/pre-commit", "")]).with_setup(husky);
+    let task = shop.prepare("a");
+    task.sh(&format!("sleep 0.1; {husky}"));
+    task.write("a", "").commit("Add");
+    task.sh("git push -q origin HEAD:main; git fetch -q");
+    let swept = shop.sweep();
+    assert_eq!(swept.removed.len(), 1, "{:?}", swept.kept);
+}
