@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use ibni_evidence::case::{Attachment, Case, Failure};
+use ibni_evidence::case::{Attachment, Case, CaseOutcome, Failure};
 use ibni_process::{Redactor, plain};
 
 use crate::checkout::{Checkout, normalise};
@@ -45,6 +45,9 @@ impl<'a> Cases<'a> {
         if let Some(failure) = &mut case.failure {
             self.place(failure);
             self.tidy(failure);
+            if case.outcome == CaseOutcome::Errored && is_unmet_expectation(failure) {
+                case.outcome = CaseOutcome::AssertionFailed;
+            }
         }
         case.steps.truncate(MOST_STEPS);
         for step in &mut case.steps {
@@ -129,6 +132,30 @@ impl<'a> Cases<'a> {
         let masked = self.redactor.redact(&self.checkout.relative(&plain(text)));
         clip(masked.trim(), limit)
     }
+}
+
+/// Some libraries state what a test expects by throwing an ordinary error, under any runner.
+fn is_unmet_expectation(failure: &Failure) -> bool {
+    let openings = [
+        // Testing Library, whose waiting queries can lose the error's name.
+        regex!(
+            r"^(Unable to find (an? (accessible |visible )?(element|label)|role=)|Found multiple elements)"
+        ),
+        // Vue Test Utils.
+        regex!(r"^Unable to get .+ within: "),
+        // Playwright's `expect`, in older releases.
+        regex!(r"^Timed out \d+ms waiting for expect\("),
+        // SuperTest.
+        regex!(
+            r#"^expected (\d{3} ".*", got \d{3}|.+ response body, got |".+" (of|matching) .+, got |".+" header field)"#
+        ),
+    ];
+    let words = failure.message.trim_start_matches("Error: ");
+    let name = failure.exception.as_deref().unwrap_or_default();
+    [name, words]
+        .iter()
+        .any(|it| it.starts_with("TestingLibraryElementError"))
+        || openings.iter().any(|opening| opening.is_match(words))
 }
 
 /// What was expected and what was found, where a message spells them out.

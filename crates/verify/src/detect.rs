@@ -49,8 +49,8 @@ fn links(command: &str) -> Option<Vec<String>> {
     Some(links)
 }
 
-/// The same files, with only the `test` script in each package.json, so that detection passes
-/// over `verify`, `lint` and the like.
+/// The same files, with only the `test` script in each package.json and no wider target in a
+/// Makefile, so that detection passes over `verify`, `lint` and the like.
 struct UnitScriptOnly<'a>(&'a dyn Files);
 
 impl Files for UnitScriptOnly<'_> {
@@ -60,6 +60,11 @@ impl Files for UnitScriptOnly<'_> {
 
     fn read(&self, path: &str) -> Option<Vec<u8>> {
         let bytes = self.0.read(path)?;
+        if path.ends_with("Makefile") {
+            let rules = String::from_utf8_lossy(&bytes);
+            let narrowed = regex!(r"\b(verify|check)\b").replace_all(&rules, "other");
+            return Some(narrowed.into_owned().into_bytes());
+        }
         let manifest = path
             .ends_with("package.json")
             .then(|| read_manifest(&bytes));

@@ -214,6 +214,15 @@ fn detects_the_unit_suite() {
         "npm run test:unit"
     );
     assert_eq!(detect(&[("go.mod", "module a")]).unwrap(), "go test ./...");
+    let makefile = (
+        "Makefile",
+        "verify: check test\ncheck:\n\tlint\ntest:\n\trun\n",
+    );
+    assert_eq!(
+        detect(&[("go.mod", "module a"), makefile]).unwrap(),
+        "go test ./..."
+    );
+    assert_eq!(detect(&[makefile]).unwrap(), "make test");
     assert_eq!(
         detect(&[("package.json", r#"{"scripts": {"lint": "b"}}"#)]),
         None

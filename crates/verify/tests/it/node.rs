@@ -1,6 +1,7 @@
 use std::time::Duration;
 
 use ibni_evidence::Outcome;
+use ibni_evidence::case::CaseOutcome;
 
 use crate::fixture::*;
 
@@ -149,4 +150,24 @@ fn finds_the_failure_in_console_output() {
             "{found}"
         );
     }
+}
+
+#[test]
+fn a_query_that_finds_no_element_is_an_assertion() {
+    let report = one_file(
+        r#"const fail = (title, name, message) =>
+            test(title, () => { throw Object.assign(new Error(message), { name }) });
+        fail('a', 'TestingLibraryElementError', 'Found a label with the text of: Name');
+        fail('b', 'Error', 'Unable to find role="status"');
+        fail('c', 'Error', 'Found multiple elements with text: Buy');
+        fail('d', 'Error', 'Unable to get .total within: <div></div>');
+        fail('e', 'Error', 'Timed out 5000ms waiting for expect(locator).toBeVisible()');
+        fail('f', 'Error', 'expected 200 "OK", got 404 "Not Found"');
+        fail('y', 'Error', 'Unable to find the database');
+        fail('z', 'TypeError', 'x is null\n\nIgnored nodes: comments');"#,
+    )
+    .run(&[]);
+    let cases = report.cases.unwrap().into_iter();
+    let asserted = cases.filter(|case| case.outcome == CaseOutcome::AssertionFailed);
+    assert_eq!(asserted.map(|case| case.name).collect::<String>(), "abcdef");
 }
