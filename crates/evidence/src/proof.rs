@@ -13,7 +13,7 @@ vocabulary! {
     Verdict {
         /// It passes on the change, and it failed twice on other code.
         Proven = "proven",
-        /// It did not load on the base, and no break could be run.
+        /// Neither the base nor any break could be used to judge it.
         Weak = "weak",
         /// It failed no assertion on any code that it was shown.
         NeverFailed = "never_failed",
@@ -236,9 +236,13 @@ impl Proof {
         for (new, noun) in [(true, "new test"), (false, "altered test")] {
             let tests = || self.tests.iter().filter(|test| test.new == new);
             let tally = Verdict::ALL.iter().filter_map(|verdict| {
-                let count = tests().filter(|test| test.verdict == *verdict).count();
+                let undeclared = tests().filter(|test| test.unproven.is_none());
+                let count = undeclared.filter(|test| test.verdict == *verdict).count();
                 (count > 0).then(|| format!("{count} {}", verdict.as_str().replace('_', " ")))
             });
+            let declared = tests().filter(|test| test.unproven.is_some()).count();
+            let tally =
+                tally.chain((declared > 0).then(|| format!("{declared} declared unproven")));
             if tests().count() > 0 {
                 let total = counted(tests().count(), noun);
                 parts.push(format!("{total}: {}", listed(tally)));
@@ -289,7 +293,8 @@ impl Proof {
                 .map(|names| format!("read the tests that could not be tried: {names}")),
             tests(|test| test.unproven.is_some())
                 .map(|names| format!("read the tests declared unproven: {names}")),
-            some_of(self.untested.iter().map(String::as_str).collect())
+            (!self.untested.is_empty())
+                .then(|| listed(&self.untested))
                 .map(|paths| format!("check {paths} yourself: no test was added or altered")),
         ];
         let decisions = decisions.into_iter().flatten().map(Concern::decision);
@@ -309,5 +314,5 @@ impl Proof {
 }
 
 fn some_of(names: Vec<&str>) -> Option<String> {
-    (!names.is_empty()).then(|| listed(names))
+    (!names.is_empty()).then(|| listed(names.iter().map(|name| format!("`{name}`"))))
 }

@@ -1,6 +1,7 @@
 //! Matching the cases that a runner reports to the tests found in a file.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use ibni_evidence::case::Case;
 
@@ -74,6 +75,46 @@ fn segments(language: Option<Language>, name: &str) -> Vec<String> {
     name.split(SEPARATOR)
         .map(|segment| segment.trim().to_owned())
         .collect()
+}
+
+/// A runner's name for a case in `path`, as the parser would give it: with no project, file or
+/// module before it. There is none if it lies in another Rust module.
+pub(crate) fn name_within(path: &str, name: &str) -> Option<String> {
+    let language = Language::of(path);
+    let name = name.trim().replace(" › ", SEPARATOR);
+    let mut name = name.as_str();
+    while let Some((head, rest)) = name.split_once(SEPARATOR).or(name.split_once("::"))
+        && (Path::new(path).ends_with(head) || (head.starts_with('[') && head.ends_with(']')))
+    {
+        name = rest;
+    }
+    let segments = segments(language, name);
+    let mut modules = Vec::from_iter(path.rsplit_once('.').map_or(path, |it| it.0).split('/'));
+    let mut needed = 0;
+    match language {
+        Some(Language::Rust) => {
+            modules.pop_if(|last| ["mod", "lib", "main"].contains(last));
+            let below_src = modules.iter().rev().position(|name| *name == "src");
+            needed = below_src.filter(|_| !modules.contains(&"bin")).unwrap_or(0);
+        }
+        Some(Language::Python) => {}
+        _ => modules.clear(),
+    }
+    let is_path = |count: &usize| segments[..*count] == modules[modules.len() - count..];
+    let count = (needed..segments.len().min(modules.len() + 1)).rfind(is_path)?;
+    Some(segments[count..].join(SEPARATOR))
+}
+
+/// Whether a runner would give this name to a test in `path`, or to one of its rows.
+pub(crate) fn is_called(path: &str, pattern: &str, name: &str) -> bool {
+    let has_rows_below = Language::of(path).is_some_and(Language::is_compiled);
+    name_within(path, name).is_some_and(|name| match pattern.contains(WILDCARD) {
+        true => fits(pattern, &name),
+        false => {
+            name == pattern
+                || (has_rows_below && name.starts_with(&format!("{pattern}{SEPARATOR}")))
+        }
+    })
 }
 
 struct Matcher<'a> {

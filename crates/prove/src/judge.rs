@@ -151,7 +151,9 @@ impl<'a> Judge<'a> {
     /// With only an exit status, the output has to rule out what a report would have shown.
     pub(crate) fn exit(&self, test: &Test, exit: &Exit) -> Sight {
         let has = |signs: &[&str]| signs.iter().any(|sign| exit.output.contains(sign));
-        let asserts = has(&["Assertion", "assertion", "xpected", "expect(", "not ok"]);
+        let asserts = has(&["Assertion", "assertion", "xpected", "expect(", "not ok"])
+            || has(&["TestingLibraryElementError"])
+            || (has(&["--- FAIL"]) && !has(&["panic"]));
         let crashed = has(&["Error", "Exception", "Traceback", "panic", "Segmentation"]);
         let message = exit_message(exit);
         match exit.code {
@@ -278,9 +280,19 @@ pub(crate) fn message(case: &Case) -> String {
     let said = case
         .failure
         .as_ref()
-        .map(|failure| one_line(&failure.message, 200));
+        .map(|failure| one_line(without_markup(&failure.message), 200));
     said.filter(|said| !said.is_empty())
         .unwrap_or_else(|| case.outcome.to_string())
+}
+
+/// A message up to the dump of the page with which a DOM library ends it.
+fn without_markup(message: &str) -> &str {
+    static DUMP: LazyLock<Regex> = LazyLock::new(|| {
+        let start =
+            r"\n\s*(Here are the |There are no accessible|Ignored nodes:|<[A-Za-z])| within: <";
+        Regex::new(start).expect("a valid pattern")
+    });
+    DUMP.split(message).next().unwrap_or(message)
 }
 
 pub(crate) fn exit_message(exit: &Exit) -> String {

@@ -7,7 +7,7 @@ use ibni_evidence::proof::Edit;
 use ibni_git::{GitError, TreeEdits};
 
 use crate::breaks::hunks;
-use crate::find::rust;
+use crate::find::{go, rust};
 use crate::survey::{File, Survey};
 use crate::{Change, ProveError, Role};
 
@@ -21,6 +21,15 @@ pub struct Patch {
     pub name: String,
     /// The diff.
     pub diff: String,
+}
+
+/// A way to take one file's tests out of a tree.
+#[derive(Clone, Copy)]
+pub(crate) enum Removal {
+    /// Only what other files may need stays.
+    Tests,
+    /// A test file is as the base has it, or is gone.
+    Change,
 }
 
 /// The base's source with the change's tests.
@@ -96,6 +105,36 @@ impl<'a> Hybrid<'a> {
         }
         repo.edit_tree(tree, &edits)
     }
+
+    /// `tree` without the tests that the change has in `path`.
+    pub(crate) fn without(
+        &self,
+        tree: &TreeId,
+        path: &str,
+        removal: Removal,
+    ) -> Result<TreeId, GitError> {
+        let repo = self.change.repo;
+        let file = self.files.iter().find(|file| file.path == path);
+        let test_file = file.filter(|file| file.role == Role::Test);
+        if let (Removal::Change, Some(file)) = (removal, test_file) {
+            return repo.edit_tree(tree, &[(path.to_owned(), file.on_base.clone())].into());
+        }
+        let mut bytes = repo.read(tree, path)?.unwrap_or_default();
+        match test_file {
+            None => bytes = without_test_code(path, bytes),
+            Some(file) if path.ends_with(".go") => bytes = go::disable(&bytes, &file.tests),
+            Some(_) => bytes.clear(),
+        }
+        self.change.with_file(tree, path, &bytes)
+    }
+}
+
+/// Blank lines keep the numbering.
+fn without_test_code(path: &str, mut bytes: Vec<u8>) -> Vec<u8> {
+    for code in rust::test_code(path, &bytes).into_iter().rev() {
+        bytes.splice(code.bytes, vec![b'\n'; code.lines.len() - 1]);
+    }
+    bytes
 }
 
 fn has_new_test_code(path: &str, old: &[u8], new: &[u8]) -> bool {
@@ -166,13 +205,8 @@ impl Change<'_> {
         let mut edits = Vec::new();
         for path in self.source_differing_in(other)? {
             let read = |tree| self.repo.read(tree, &path).map(Option::unwrap_or_default);
-            let [theirs, ours] = [read(other)?, read(self.tree)?].map(|mut bytes| {
-                // Blank lines keep the numbering.
-                for code in rust::test_code(&path, &bytes).into_iter().rev() {
-                    bytes.splice(code.bytes, vec![b'\n'; code.lines.len() - 1]);
-                }
-                bytes
-            });
+            let [theirs, ours] =
+                [read(other)?, read(self.tree)?].map(|bytes| without_test_code(&path, bytes));
             let each = hunks(theirs.trim_ascii_end(), ours.trim_ascii_end()).into_iter();
             let each = each.map(|hunk| hunk.undoing(&path, &theirs, &ours));
             edits.extend(each.filter(|edit| !(edit.from.is_empty() && edit.to.is_empty())));

@@ -120,7 +120,7 @@ fn a_test_of_old_behaviour_needs_a_break_or_a_reason_and_both_are_kept() {
     assert!(
         status["gate"]["concerns"]
             .to_string()
-            .contains("declared unproven: loads"),
+            .contains("declared unproven: `loads`"),
         "{status}"
     );
 
@@ -163,7 +163,7 @@ fn a_removed_test_needs_a_decision_and_a_move_needs_nothing() {
     let run = with_tests(&shop, kept).json(&["prove"], 0);
     assert_eq!(
         run["concerns"],
-        json!([{ "call": "needs_decision", "reason": "tests were removed: keeps two" }])
+        json!([{ "call": "needs_decision", "reason": "tests were removed: `keeps two`" }])
     );
 }
 

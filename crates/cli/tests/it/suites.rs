@@ -388,3 +388,13 @@ fn playwright_is_detected_and_aimed_at_the_managed_app() {
         .join(text(&run["cases"][0]["attachments"][0]["path"]));
     assert!(std::fs::read(picture).unwrap().starts_with(b"\x89PNG"));
 }
+
+#[test]
+fn a_run_with_no_tests_says_what_to_look_at() {
+    let settings = r#"{"tests": {"unit": {"run": "node --test"}}}"#;
+    let shop = crate::support::world().project("shop", &[(".mexxi.json", settings)]);
+    shop.write("cart.test.js", "// Nothing yet.\n")
+        .ibni(&["tests", "run", "--changed"])
+        .exits(1)
+        .says("ran no test in cart.test.js");
+}

@@ -8,6 +8,9 @@ const ROOM: usize = 2400;
 const HOW_TO_PROVE: &str = "For a test that never failed: make it assert on what the change does; or show it a break with \
     `ibni prove --break PATCH`; or say why it cannot fail with `ibni prove --unproven TEST --why TEXT`.";
 
+const HOW_TO_TELL_APART: &str = "A file is judged as a whole when only an exit status is known. For a verdict on each test, set \
+    `tests.unit.run` in .mexxi.json to the test runner's own command, or `tests.unit.junit` to its report.";
+
 pub(super) fn summarise(proof: &Proof) -> Vec<String> {
     let mut tests: Vec<&TestProof> = proof.tests.iter().collect();
     tests.sort_by_key(|test| (!test.blocks(), !test.new));
@@ -24,6 +27,11 @@ pub(super) fn summarise(proof: &Proof) -> Vec<String> {
             .map(|note| format!("{:<13} {note}", "note")),
         ROOM / 4,
     ));
+    if (proof.tests.iter())
+        .any(|test| test.by_file && (test.blocks() || test.verdict == Verdict::Weak))
+    {
+        lines.push(HOW_TO_TELL_APART.into());
+    }
     if proof
         .tests
         .iter()

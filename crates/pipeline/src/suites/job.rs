@@ -65,6 +65,9 @@ impl Job for SuiteJob {
         if let (Some(cases), None) = (cases, &served.failure) {
             summary.extend(summarise(cases, FAILURE_BYTES).lines().map(str::to_owned));
         }
+        if outcome == Outcome::NoTests {
+            summary.push(self.where_to_look());
+        }
         if outcome != Outcome::Passed && served.failure.is_none() {
             let logs = served
                 .report
@@ -109,6 +112,20 @@ impl Job for SuiteJob {
 }
 
 impl SuiteJob {
+    fn where_to_look(&self) -> String {
+        let place = match self.files.is_empty() {
+            true => "at all".into(),
+            false => format!("in {}", listed(&self.files)),
+        };
+        let reach = match self.files.iter().any(|file| file.ends_with(".rs")) {
+            true => "that a `mod` line names each file, and that no `cfg` leaves its tests out",
+            false => "that the runner's patterns and filters match the files and their tests",
+        };
+        format!(
+            "The runner ran no test {place}. Check {reach}, and that not every test is skipped."
+        )
+    }
+
     fn judge(&self, report: &SuiteReport, altered: &[String]) -> (Outcome, String) {
         match report.outcome {
             Outcome::Passed if !altered.is_empty() => (

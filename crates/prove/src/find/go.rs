@@ -1,5 +1,7 @@
 //! Tests in Go. Subtests are rows of their function.
 
+use std::collections::HashSet;
+
 use tree_sitter::Node;
 
 use super::{Found, Test, holds};
@@ -27,6 +29,17 @@ pub(super) fn find(file: &Parsed<'_>) -> Found {
         tests,
         ..Found::default()
     }
+}
+
+/// The file with these tests given the blank name, so that it still compiles and none of them runs.
+pub(crate) fn disable(bytes: &[u8], tests: &[Test]) -> Vec<u8> {
+    let names: HashSet<&str> = tests.iter().map(|test| test.name.as_str()).collect();
+    let disable = |line: &str| match line.strip_prefix("func ").and_then(|it| it.split_once('(')) {
+        Some((name, rest)) if names.contains(name.trim()) => format!("func _({rest}"),
+        _ => line.to_owned(),
+    };
+    let text = String::from_utf8_lossy(bytes);
+    String::from_iter(text.split_inclusive('\n').map(disable)).into_bytes()
 }
 
 fn calls(file: &Parsed<'_>, node: Node<'_>, methods: &[&str]) -> bool {

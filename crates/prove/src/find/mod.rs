@@ -1,6 +1,6 @@
 //! Finding the tests in one file.
 
-mod go;
+pub(crate) mod go;
 mod python;
 pub(crate) mod rust;
 mod script;

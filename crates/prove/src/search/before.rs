@@ -8,6 +8,7 @@ use super::subject::{Results, Subject};
 use super::{Search, request};
 use crate::judge::Sight;
 use crate::syntax::Language;
+use crate::trees::Removal;
 use crate::{Earlier, ProveError, Purpose, Ran, Request, Selection};
 
 impl Search<'_> {
@@ -139,7 +140,7 @@ impl Search<'_> {
     }
 
     /// A command may run more than the file that it is given. A failure is one file's only if it
-    /// stays when the change's other test files are emptied, and goes when this one is too.
+    /// stays when the change's other test files lose their tests, and goes when this one does too.
     fn own_share(
         &self,
         request: Request<'_>,
@@ -157,23 +158,27 @@ impl Search<'_> {
             let ran = self.trial.run(&request).map_err(ProveError::Trial)?;
             Ok::<_, ProveError>(self.sights(request, &ran)?.swap_remove(index))
         };
-        let mut alone = request.tree.clone();
-        for other in request.selection.keys().filter(|other| *other != file) {
-            alone = self.change.with_file(&alone, other, b"")?;
+        // Some runners refuse a file that holds no test.
+        for removal in [Removal::Tests, Removal::Change] {
+            let mut alone = request.tree.clone();
+            for other in request.selection.keys().filter(|other| *other != file) {
+                alone = self.hybrid.without(&alone, other, removal)?;
+            }
+            let sight = if &alone == request.tree {
+                seen.clone()
+            } else {
+                sight_on(&alone)?
+            };
+            if !matches!(sight, Sight::Red(_)) {
+                return Ok(sight);
+            }
+            if sight_on(&self.hybrid.without(&alone, file, removal)?)? == Sight::Passed {
+                return Ok(sight);
+            }
         }
-        let sight = if &alone == request.tree {
-            seen.clone()
-        } else {
-            sight_on(&alone)?
-        };
-        if matches!(sight, Sight::Red(_))
-            && sight_on(&self.change.with_file(&alone, file, b"")?)? != Sight::Passed
-        {
-            return Ok(Sight::Void(
-                "the command fails without this file too".into(),
-            ));
-        }
-        Ok(sight)
+        Ok(Sight::Void(
+            "the command fails without this file too".into(),
+        ))
     }
 
     /// Runs the same again if an open test failed, and records each red that is seen twice. What

@@ -145,7 +145,8 @@ impl Search<'_> {
                 Sight::Passed => subject.passed += 1,
                 Sight::Crash(_) => subject.crashed += 1,
                 Sight::Red(_) => tried.caught_by.push(subject.test.name.clone()),
-                Sight::Absent | Sight::Void(_) => {}
+                Sight::Void(_) => subject.void += 1,
+                Sight::Absent => {}
             }
             let was_asked = may_meet_breaks(subject) && selection.contains_key(&subject.file.path);
             all_passed &= !was_asked || *sight == Sight::Passed;

@@ -6,8 +6,8 @@ use ibni_evidence::proof::Verdict;
 
 use super::subject::{Results, Subject};
 use super::{Search, request};
-use crate::bind::bind;
-use crate::find::Test;
+use crate::bind::{bind, name_within};
+use crate::find::{SEPARATOR, Test};
 use crate::survey::File;
 use crate::syntax::words;
 use crate::{ProveError, Purpose, Ran, Request};
@@ -181,27 +181,29 @@ fn with_rows<'a>(
             .inspect(|place| subject.rows = std::mem::take(&mut bound.rows[*place]))
             .is_some()
     });
-    let is_in = |bytes: &Option<Vec<u8>>, title: &str| {
-        let text = String::from_utf8_lossy(bytes.as_deref().unwrap_or_default());
-        match words(title).next() == Some(title) {
-            true => words(&text).any(|word| word == title),
-            false => text.contains(title),
-        }
-    };
     let held_tests = |file: &&File| file.role == crate::Role::Test || file.path.ends_with(".rs");
     for (key, title) in bound.strays.into_iter().filter(|_| file.needs_listing) {
-        if is_in(&file.new, &title)
+        if is_written_in(file.new.as_deref(), &title)
             && !files
                 .iter()
                 .filter(held_tests)
-                .any(|file| is_in(&file.old, &title))
+                .any(|file| is_written_in(file.old.as_deref(), &title))
         {
-            let mut subject =
-                Subject::new(file, Test::named(&key.1.replace("::", " > ")), None, true);
+            let name = name_within(&file.path, &key.1).filter(|_| file.path.ends_with(".rs"));
+            let name = name.unwrap_or_else(|| key.1.replace("::", SEPARATOR));
+            let mut subject = Subject::new(file, Test::named(&name), None, true);
             subject.test.words = words(&title).map(str::to_owned).collect();
             subject.rows = vec![key];
             subjects.push(subject);
         }
     }
     subjects
+}
+
+pub(super) fn is_written_in(bytes: Option<&[u8]>, title: &str) -> bool {
+    let text = String::from_utf8_lossy(bytes.unwrap_or_default());
+    match words(title).next() == Some(title) {
+        true => words(&text).any(|word| word == title),
+        false => text.contains(title),
+    }
 }

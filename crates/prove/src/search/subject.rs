@@ -57,6 +57,8 @@ pub(super) struct Subject<'a> {
     /// How many breaks it passed under, and how many made the code under test crash.
     pub(super) passed: usize,
     pub(super) crashed: usize,
+    /// How many it failed under for a reason that shows nothing.
+    pub(super) void: usize,
     /// Why it must not meet broken code.
     pub(super) refusal: Option<String>,
 }
@@ -74,6 +76,7 @@ impl<'a> Subject<'a> {
             on_base: Sight::Absent,
             passed: 0,
             crashed: 0,
+            void: 0,
             refusal: None,
         }
     }
@@ -189,9 +192,17 @@ impl<'a> Subject<'a> {
                 counted(self.crashed, "break")
             ));
         }
+        if self.void > 0 {
+            parts.push(format!(
+                "could not be judged under {}",
+                counted(self.void, "break")
+            ));
+        }
         match &self.refusal {
             Some(why) => parts.push(format!("was shown no broken code, because {why}")),
-            None if self.passed + self.crashed == 0 => parts.push("no break could be run".into()),
+            None if self.passed + self.crashed + self.void == 0 => {
+                parts.push("no break could be run".into())
+            }
             None => {}
         }
         parts.join("; ")

@@ -287,3 +287,58 @@ fn a_red_goes_to_the_test_that_had_it() {
         ["same: never_failed", "same: proven", "row %i: proven"]
     );
 }
+
+#[test]
+fn a_weak_test_says_what_was_tried_without_the_pages_markup() {
+    let said = "x is null\n\nIgnored nodes: comments, script, style\n<body>\n  <div />\n</body>";
+    let proof = work("ok(0)").prove(|asked| match asked.is(Purpose::Change) {
+        true => green(),
+        false => red(Errored, said, TEST),
+    });
+    assert_eq!(
+        proof.tests[0].finding(),
+        format!(
+            "could not be judged on the base's source (x is null); could not be judged under {} breaks",
+            proof.breaks.len()
+        )
+    );
+}
+
+#[test]
+fn a_file_is_judged_without_leaving_one_that_cannot_run() {
+    let go = "package a\nfunc helper() {}\nfunc TestNew(t *testing.T) { t.Fail() }\n";
+    let rust = "fn helper() { 2 }\n#[test]\nfn TestNew() { assert!(false) }\n";
+    let script = "test('TestNew', () => { a() })";
+    for (file, old, new) in [
+        ("a_test.go", None, go),
+        ("src/a.rs", Some("fn helper() { 1 }\n"), rust),
+        (TEST, None, script),
+    ] {
+        let base = Vec::from_iter(
+            [("a.js", "1")]
+                .into_iter()
+                .chain(old.map(|old| (file, old))),
+        );
+        let proof = Work::new(&base, &[("a.js", "2"), (file, new)]).prove(|asked| {
+            let text = asked.file(file);
+            // Other files need the helper, and Jest refuses a file with no test.
+            let (code, output) = match file {
+                TEST if asked.has(file) && text.is_empty() => (1, "must contain a test"),
+                _ if file != TEST && !text.contains("helper") => (1, "build failed"),
+                _ if asked.is(Purpose::Before) && text.contains("TestNew") => {
+                    (1, "--- FAIL: Error")
+                }
+                _ => (0, ""),
+            };
+            Ran {
+                exits: vec![Exit {
+                    file: file.into(),
+                    code,
+                    output: output.into(),
+                }],
+                ..Ran::default()
+            }
+        });
+        assert_eq!(proof.tests[0].verdict, Verdict::Proven, "{:?}", proof.tests);
+    }
+}

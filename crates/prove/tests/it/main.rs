@@ -3,5 +3,6 @@
 mod breaks;
 mod finding;
 mod judging;
+mod naming;
 mod support;
 mod trees;

@@ -27,6 +27,10 @@ impl Asked<'_> {
         String::from_utf8(bytes.unwrap_or_default()).unwrap()
     }
 
+    pub(crate) fn has(&self, path: &str) -> bool {
+        self.repo.has_file(self.request.tree, path).unwrap()
+    }
+
     pub(crate) fn is(&self, purpose: Purpose) -> bool {
         self.request.purpose == purpose
     }

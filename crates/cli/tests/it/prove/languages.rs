@@ -66,6 +66,7 @@ fn another_language_is_judged_by_file() {
         ]
     );
     assert_eq!(run["tests"][1]["by_file"], true);
+    assert!(run["summary"].to_string().contains("`tests.unit.run`"));
 }
 
 #[test]
@@ -150,5 +151,27 @@ fn a_go_panic_or_build_error_hides_no_other_test() {
             "TestNone: proven by base",
             "TestTwo: proven by base"
         ]
+    );
+}
+
+#[test]
+#[ignore = "full: needs go"]
+fn go_is_judged_by_file_where_its_runner_is_hidden() {
+    let settings = r#"{"tests": {"unit": {"run": "sh check.sh"}}}"#;
+    let source = |price| format!("package shop\n\nconst Price = {price}\n");
+    let shop = project(&[
+        (".mexxi.json", settings),
+        ("check.sh", "go test ./...\n"),
+        ("go.mod", "module example.invalid/shop\n\ngo 1.22\n"),
+        ("shop.go", &source(250)),
+    ]);
+    let shop = shop.with_var("GOCACHE", concat!(env!("CARGO_TARGET_TMPDIR"), "/go-cache"));
+    shop.write("shop.go", source(300)).write(
+        "shop_test.go",
+        "package shop\nimport \"testing\"\nfunc TestPrice(t *testing.T) { if Price != 300 { t.Error(Price) } }\n",
+    );
+    assert_eq!(
+        verdicts(&shop.json(&["prove"], 0)),
+        ["shop_test.go: proven by base"]
     );
 }
