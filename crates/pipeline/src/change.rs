@@ -86,8 +86,15 @@ impl Checkout<'_> {
             .filter(|file| !prose.contains(&*file.path))
             .map(|file| (&file.path, &file.new))
             .collect();
+        // A review reads these only by the settings, so one made with other settings is of other code.
+        let also_read = change.paths(|file| {
+            file.sensitive && matches!(file.kind, FileKind::Lockfile | FileKind::Generated)
+        });
         Ok(Described {
-            code: digest(&(base, code)),
+            code: match also_read.is_empty() {
+                true => digest(&(base, code)),
+                false => digest(&(base, code, also_read)),
+            },
             change,
         })
     }

@@ -216,3 +216,44 @@ fn with_no_reviewer_an_answer_can_be_handed_in() {
         .success()
         .says("ibni did not run this reviewer");
 }
+
+#[test]
+fn a_review_that_skipped_a_sensitive_file_does_not_count() {
+    let shop = shop("true");
+    let task = shop.green_task("cart");
+    reviewed_by(&task, REVIEWER);
+    let settings = r#"{"verify": "true", "review": {"paths": ["yarn.lock"]}}"#;
+    shop.write(".mexxi.json", settings)
+        .commit("Guard the lockfile");
+    shop.git(&["push", "-q", "origin", "main"]);
+    task.write("cart.js", cart("fine"))
+        .write("yarn.lock", "# a new source\n")
+        .commit("Add a cart");
+
+    task.ibni(&["check", "--only", "review", "--base", "origin/main~1"])
+        .success();
+    assert_eq!(task.step("review"), "stale");
+    task.ibni(&["review"]).success();
+    assert!(
+        task.world()
+            .folder("home")
+            .read("brief")
+            .contains("+# a new source")
+    );
+}
+
+#[test]
+fn a_review_against_an_older_commit_is_not_carried_to_the_real_base() {
+    let shop = shop("true");
+    shop.write("REVIEW.md", "Mind the tax.\n")
+        .commit("Add rules");
+    shop.git(&["push", "-q", "origin", "main"]);
+    let task = shop.green_task("cart");
+    reviewed_by(&task, REVIEWER);
+    task.write("cart.js", cart("fine")).commit("Add a cart");
+
+    task.ibni(&["check", "--only", "review", "--base", "origin/main~1"])
+        .success();
+    task.ibni(&["review"]).success();
+    assert_eq!(calls(&task), 2);
+}

@@ -7,6 +7,9 @@ use crate::runs::REPORT;
 use crate::situation::Situation;
 use crate::{Checkout, Result};
 
+/// The line of a task's review against a commit that its author chose.
+const CHOSEN_BASE: &str = "a chosen base";
+
 /// The runs that gave a report, oldest first.
 pub(super) struct History(Vec<(Run, Report)>);
 
@@ -42,11 +45,11 @@ impl History {
 impl Checkout<'_> {
     /// Tells one change from the next, since a checkout that is no task holds many in turn.
     pub(super) fn review_line(&self) -> Result<String> {
-        Ok(self
-            .repo
-            .branch()?
-            .filter(|_| self.task.is_none())
-            .unwrap_or_default())
+        Ok(match (&self.task, &self.compared_with) {
+            (None, _) => self.repo.branch()?.unwrap_or_default(),
+            (Some(_), Some(_)) => CHOSEN_BASE.into(),
+            (Some(_), None) => String::new(),
+        })
     }
 
     pub(super) fn review_history(&self, situation: &Situation) -> Result<History> {
@@ -57,11 +60,14 @@ impl Checkout<'_> {
         );
         let continues = |run: &Run| match (&run.subject.base, &now.base) {
             _ if run.subject.code == now.code => true,
-            // A review against a later base did not see the whole of this change.
+            // A review against a later base did not see the whole of this change, and one against
+            // a chosen base may have had other rules.
             (Some(then), Some(base)) if then != base => {
-                self.task.is_some() && self.repo.is_ancestor(then, base).unwrap_or(false)
+                self.task.is_some()
+                    && run.recipe != CHOSEN_BASE
+                    && self.repo.is_ancestor(then, base).unwrap_or(false)
             }
-            (then, base) => then == base && run.recipe == line,
+            (then, base) => then == base && (self.task.is_some() || run.recipe == line),
         };
         let mut runs = self.ibni.store().runs(&RunQuery {
             kind: Some(Kind::Review),
