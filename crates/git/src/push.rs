@@ -53,15 +53,18 @@ impl Repo {
         fs_err::set_permissions(&hook, std::fs::Permissions::from_mode(0o700))?;
 
         let refspec = format!("refs/heads/{0}:refs/heads/{0}", push.branch);
-        self.git([
-            "push",
-            "--no-force",
-            "--no-follow-tags",
-            "--recurse-submodules=check",
-            "--",
+        self.git_with_remote(
             push.remote,
-            &refspec,
-        ])
+            [
+                "push",
+                "--no-force",
+                "--no-follow-tags",
+                "--recurse-submodules=check",
+                "--",
+                push.remote,
+                &refspec,
+            ],
+        )
         .config(format!("core.hooksPath={}", hooks.path().display()))
         .config(format!("remote.{}.mirror=false", push.remote))
         .config("advice.pushUpdateRejected=false")

@@ -1,6 +1,7 @@
 //! The branch that work is meant for, and the remote that holds it.
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -132,11 +133,69 @@ impl Repo {
         Ok(exists.then_some(target))
     }
 
+    /// A git command that reaches `remote`, a name or a URL. Git reads a relative path from the
+    /// top of whichever worktree it is in; here it is read from the main checkout.
+    pub fn git_with_remote<'a>(
+        &self,
+        remote: &str,
+        args: impl IntoIterator<Item = &'a str>,
+    ) -> GitCommand {
+        let mut command = self.git(args);
+        let inherited = self.program().var("GIT_CONFIG_COUNT");
+        let inherited = inherited.and_then(|count| count.to_str()?.parse().ok());
+        // Unlike `-c`, these variables can hold a path with `=` in it.
+        for (index, (url, path)) in (inherited.unwrap_or(0_usize)..).zip(self.relative_urls(remote))
+        {
+            command = command
+                .env(
+                    &format!("GIT_CONFIG_KEY_{index}"),
+                    format!("url.{}.insteadOf", path.display()),
+                )
+                .env(&format!("GIT_CONFIG_VALUE_{index}"), url)
+                .env("GIT_CONFIG_COUNT", (index + 1).to_string());
+        }
+        command
+    }
+
+    /// In a linked worktree, a remote's URLs that lead somewhere from the main checkout, and where.
+    fn relative_urls(&self, remote: &str) -> Vec<(String, PathBuf)> {
+        let is_linked = self.git_dir() != self.common_dir();
+        let Some(Ok(main)) = is_linked.then(|| git2::Repository::open(self.common_dir())) else {
+            return Vec::new();
+        };
+        let mut urls = self.config_values(&format!("remote.{remote}.url"));
+        urls.extend(self.config_values(&format!("remote.{remote}.pushurl")));
+        if urls.is_empty() {
+            urls.push(remote.to_owned());
+        }
+        let top = main.workdir().unwrap_or(main.path());
+        let located = |url: String| {
+            let exists = ["", ".git"]
+                .iter()
+                .any(|end| top.join(format!("{url}{end}")).exists());
+            let path = top.join(&url);
+            (exists && Path::new(&url).is_relative()).then_some((url, path))
+        };
+        urls.into_iter().filter_map(located).collect()
+    }
+
+    fn config_values(&self, key: &str) -> Vec<String> {
+        let mut values = Vec::new();
+        // Git itself reports a configuration that cannot be read.
+        let _ = self.inner.config().and_then(|config| {
+            config.multivar(key, None)?.for_each(|entry| {
+                let bytes = entry.has_value().then(|| entry.value_bytes());
+                values.extend(bytes.map(|bytes| String::from_utf8_lossy(bytes).into_owned()));
+            })
+        });
+        values
+    }
+
     /// Asks a remote, by name or URL, for its default branch and the tips of `branches`.
     pub fn ask_remote(&self, remote: &str, branches: &[&str]) -> Result<RemoteView, GitError> {
         let wanted = branches.iter().map(|branch| format!("refs/heads/{branch}"));
         let listing = self
-            .git(["ls-remote", "--symref", "--", remote, "HEAD"])
+            .git_with_remote(remote, ["ls-remote", "--symref", "--", remote, "HEAD"])
             .args(wanted);
         let mut view = RemoteView::default();
         for (value, name) in listing
@@ -223,17 +282,21 @@ impl Repo {
 
     fn fetch_command(&self, target: &Target, options: &[&str]) -> Option<GitCommand> {
         let refspec = format!("+refs/heads/{}:{}", target.branch, target.reference());
-        let fetch = self.git([
-            "fetch",
-            "--quiet",
-            "--no-auto-gc",
-            "--no-write-fetch-head",
-            "--no-recurse-submodules",
-        ]);
+        let remote = target.remote.as_ref()?;
+        let fetch = self.git_with_remote(
+            remote,
+            [
+                "fetch",
+                "--quiet",
+                "--no-auto-gc",
+                "--no-write-fetch-head",
+                "--no-recurse-submodules",
+            ],
+        );
         Some(
             fetch
                 .args(options)
-                .args(["--", target.remote.as_ref()?, &refspec])
+                .args(["--", remote, &refspec])
                 .timeout(FETCH_LIMIT),
         )
     }

@@ -46,7 +46,9 @@ pub fn fetch_pushed(repo: &Repo, url: &str, branch: &Target) -> Result<(), GitEr
         "--no-write-fetch-head",
         "--no-recurse-submodules",
     ];
-    let fetch = repo.git(["fetch", "--quiet"]).args(only_that);
+    let fetch = repo
+        .git_with_remote(url, ["fetch", "--quiet"])
+        .args(only_that);
     fetch.args(["--", url, &refspec]).timeout(FETCH_LIMIT).run()
 }
 

@@ -34,7 +34,7 @@ use crate::{Checkout, Error, Result};
 pub struct PublishOptions {
     /// Go ahead with only verify passed, listing what is missing.
     pub draft: bool,
-    /// The title; by default the last one given, else the commit's subject.
+    /// The title; by default the last one given, else the first commit's subject.
     pub title: Option<String>,
     /// What changed and why.
     pub summary: Option<String>,
@@ -133,6 +133,7 @@ impl Checkout<'_> {
             .flatten();
         let words = self.words(
             &branch,
+            &target,
             options,
             open.as_ref().and_then(|pull| Record::of(&pull.body)),
         )?;
@@ -208,6 +209,9 @@ impl Checkout<'_> {
             .iter()
             .try_for_each(|submission| submission.check(plan.open.as_ref()))?;
         let mut notes = self.push(plan, options.dry_run)?;
+        if description.leaves_template_blank() {
+            notes.push("the repository's pull request template is not filled in; `--summary FILE` fills each of its headings that FILE has too".into());
+        }
         let (url, body) = match submission {
             Some(submission) => {
                 let sent = submission.send().map_err(after_the_push)?;

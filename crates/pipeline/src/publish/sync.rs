@@ -1,10 +1,13 @@
 //! Bringing in the target branch, and whatever others pushed to this one.
 
+use std::path::PathBuf;
+
 use ibni_evidence::{CommitId, Entry, Store};
 use ibni_git::Target;
 use ibni_publish::{SyncError, advance, fetch_pushed, merge_in, rejoined};
 use serde::Serialize;
 
+use crate::machine::read_if_present;
 use crate::{Checkout, Error, Result};
 
 /// A branch that is up to date.
@@ -43,7 +46,7 @@ impl Checkout<'_> {
 
         let mut merged = Vec::new();
         for (source, tip) in sources {
-            if merge_in(&self.repo, &tip, &source.to_string())? {
+            if self.merge_over_carried(&tip, &source)? {
                 merged.push(source.to_string());
             }
         }
@@ -52,6 +55,42 @@ impl Checkout<'_> {
             merged,
             next: self.status()?.next,
         })
+    }
+
+    /// Merges, letting committed settings replace the copy that `prepare` carried.
+    fn merge_over_carried(&self, tip: &CommitId, source: &Target) -> Result<bool> {
+        let aside = self.replaceable_settings(tip)?;
+        for (file, _) in &aside {
+            fs_err::remove_file(file)?;
+        }
+        let merged = merge_in(&self.repo, tip, &source.to_string());
+        for (file, bytes) in aside.iter().filter(|(file, _)| !file.exists()) {
+            fs_err::write(file, bytes)?;
+        }
+        Ok(merged?)
+    }
+
+    /// The carried settings that `tip` would overwrite with nothing lost, and what they hold.
+    fn replaceable_settings(&self, tip: &CommitId) -> Result<Vec<(PathBuf, Vec<u8>)>> {
+        let Some(task) = &self.task else {
+            return Ok(Vec::new());
+        };
+        let ours = self.repo.tree_of(&self.repo.resolve("HEAD")?)?;
+        let (theirs, excludes) = (self.repo.tree_of(tip)?, task.excludes());
+        let mut found = Vec::new();
+        for carried in task.carried.iter().filter(|file| file.is_settings()) {
+            let (path, file) = (&carried.path, self.repo.root().join(&carried.path));
+            let both = read_if_present(&file)?.zip(self.repo.read(&theirs, path)?);
+            let is_unedited =
+                (excludes.iter()).any(|it| it.replace('\\', "") == format!("/{path}"));
+            if let Some((bytes, incoming)) = both
+                && (is_unedited || bytes == incoming)
+                && !self.repo.has_file(&ours, path)?
+            {
+                found.push((file, bytes));
+            }
+        }
+        Ok(found)
     }
 
     /// A branch as a remote has it, freshly fetched.

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use ibni_git::Target;
 use ibni_publish::Record;
 use serde::{Deserialize, Serialize};
 
@@ -23,11 +24,24 @@ impl From<Record> for Words {
     }
 }
 
+impl Words {
+    /// A summary that opens with the title goes on doing so.
+    fn retitled(self, title: &str) -> Self {
+        let rest = self.summary.strip_prefix(&self.title);
+        let rest = rest.filter(|rest| rest.is_empty() || rest.starts_with("\n\n"));
+        Self {
+            summary: rest.map_or_else(|| self.summary.clone(), |rest| format!("{title}{rest}")),
+            title: title.to_owned(),
+        }
+    }
+}
+
 impl Checkout<'_> {
-    /// What was given now, else last time, else what the pull request or the last commit says.
+    /// What was given now, else last time, else what the pull request or the first commit says.
     pub(super) fn words(
         &self,
         branch: &str,
+        target: &Target,
         options: &PublishOptions,
         record: Option<Record>,
     ) -> Result<Words> {
@@ -43,13 +57,14 @@ impl Checkout<'_> {
         }
         let kept = read_if_present(&self.words_file(branch))?
             .and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        let earlier = kept
+        let mut words = kept
             .or(record.map(Words::from))
-            .map_or_else(|| self.last_message(), Ok)?;
-        Ok(Words {
-            title: options.title.clone().unwrap_or(earlier.title),
-            summary: options.summary.clone().unwrap_or(earlier.summary),
-        })
+            .map_or_else(|| self.first_message(target), Ok)?;
+        if let Some(title) = &options.title {
+            words = words.retitled(title);
+        }
+        words.summary = options.summary.clone().unwrap_or(words.summary);
+        Ok(words)
     }
 
     pub(super) fn keep_words(&self, branch: &str, words: &Words) -> Result<()> {
@@ -66,27 +81,26 @@ impl Checkout<'_> {
             .join(digest(&(self.work(), branch)))
     }
 
-    /// The message of the newest commit that is no merge, without its trailers.
-    fn last_message(&self) -> Result<Words> {
-        let log = [
-            "log",
-            "-1",
-            "--first-parent",
-            "--no-merges",
-            "--no-show-signature",
-        ];
+    /// The message of the branch's first commit that is no merge, without its trailers.
+    fn first_message(&self, target: &Target) -> Result<Words> {
+        let own = self
+            .repo
+            .git(["rev-list", "--first-parent", "--no-merges"])
+            .arg(format!("{}..HEAD", target.reference()))
+            .arg("--")
+            .text()?;
         let parts = self
             .repo
-            .git(log)
+            .git(["log", "-1", "--no-show-signature"])
             .arg("--format=%s%x00%b%x00%(trailers)")
+            .args([own.lines().last().unwrap_or("HEAD"), "--"])
             .text()?;
         let mut parts = parts.split('\0').map(str::trim);
         let [subject, body, trailers] = [(); 3].map(|()| parts.next().unwrap_or_default());
         let body = body.strip_suffix(trailers).unwrap_or(body);
-        let summary = if body.is_empty() { subject } else { body };
         Ok(Words {
             title: subject.to_owned(),
-            summary: summary.to_owned(),
+            summary: format!("{subject}\n\n{body}").trim().to_owned(),
         })
     }
 }

@@ -1,7 +1,7 @@
 //! What a person reads in their minute: the change, the call, their part and the evidence.
 
 use ibni_evidence::gate::StepVerdict;
-use ibni_evidence::{Acceptance, Concern, MergeCall, Outcome, Run, Step, StepState, counted};
+use ibni_evidence::{Acceptance, Concern, Kind, MergeCall, Outcome, Run, Step, StepState, counted};
 
 use super::summary::{LEAD, Part};
 use super::{Description, bullets, paragraphs};
@@ -124,6 +124,8 @@ fn earlier_failures(of: &Description<'_>, verdict: &StepVerdict) -> usize {
     });
     let same = |a: &Run, b: &Run| {
         (a.kind, &a.subject.tree, &a.recipe) == (b.kind, &b.subject.tree, &b.recipe)
+            // A proof that was given a break or a reason is another question, not a retry.
+            && (a.kind != Kind::Prove || a.key == b.key)
     };
     failed
         .filter(|run| passed().any(|pass| same(pass, run)))

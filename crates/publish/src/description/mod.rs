@@ -142,6 +142,14 @@ impl Description<'_> {
         paragraphs([first_screen::evidence(self), folds, self.footer()]) + "\n"
     }
 
+    /// Whether the template has headings, and the summary answers none of them.
+    pub fn leaves_template_blank(&self) -> bool {
+        self.template.is_some_and(|template| {
+            !template::headings(template).is_empty()
+                && template::fill(template, self.summary, self.pen(), ROOMS[0].prose) == template
+        })
+    }
+
     /// The title as it is sent.
     pub fn title(&self) -> String {
         let title = one_line(&self.redactor.redact(self.title), TITLE);

@@ -36,7 +36,7 @@ pub(crate) struct Publish {
     /// Go ahead with only verify passed, and list what is missing
     #[arg(long)]
     draft: bool,
-    /// The title [default: the last one given, else the commit's subject]
+    /// The title [default: the last one given, else the first commit's subject]
     #[arg(long)]
     title: Option<String>,
     /// Markdown that says what changed and why, or - for standard input
@@ -109,6 +109,7 @@ impl Publish {
         };
         let reply = Reply::new(&published, |text| {
             let Some(url) = &published.url else {
+                text.line(format!("Title: {}", published.title)).line("");
                 text.put(&published.body);
                 return;
             };
