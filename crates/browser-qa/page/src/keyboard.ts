@@ -38,7 +38,7 @@ class Walk {
       this.frames.set(element, element.getAttribute("tabindex"));
       element.setAttribute("tabindex", "-1");
     }
-    if (!this.modal) this.placeMarkers();
+    this.placeMarkers();
     window.addEventListener("keydown", (event) => this.beforePress(event), { capture: true, signal: this.listening.signal });
     const { nativeFocus } = this;
     const noteSteering = (): boolean => (this.steered = true);
@@ -48,16 +48,22 @@ class Walk {
     };
   }
 
-  /** A first and a last stop, so that the walk starts at the top and its end is certain. */
+  /**
+   * A first and a last stop, so that the walk starts at the top and its end is certain. Under a modal
+   * the last leads back to the first: past it, Firefox gives focus to its toolbar and draws none in the page.
+   */
   placeMarkers(): void {
     for (const tabIndex of [1, 0]) {
       const marker = Object.assign(document.createElement("span"), { tabIndex });
       marker.style.cssText = "position:fixed;top:0;left:0;outline:0";
       this.markers.push(marker);
     }
-    document.documentElement.prepend(this.markers[0]);
-    document.documentElement.append(this.markers[1]);
-    this.markers[0].focus();
+    const [first, last] = this.markers;
+    const holder = within(this.modal, "dialog:modal") ?? document.documentElement;
+    holder.prepend(first);
+    holder.append(last);
+    if (this.modal) last.onfocus = () => this.nativeFocus.call(first);
+    else first.focus();
   }
 
   beforePress(event: KeyboardEvent): void {
@@ -142,15 +148,16 @@ export async function endWalk(ending: "complete" | "trapped" | "cut-short"): Pro
   const last = focused();
   const stops = [...walk.stops.keys()];
   const scope = walk.modal ?? (walk.done ? document.body : within(last, DIALOG));
-  walk.stopListening();
   (focused() as HTMLElement | null)?.blur();
   const painted = stops.filter((stop) => stop.isConnected && walk.stops.get(stop) !== null);
   if (painted.length > 0) await sleep(0);
   // A stop that is not itself tabbable holds the real one out of sight, or had focus put on it by a script.
   const unmarked = painted.filter((stop) => (stop as HTMLElement).tabIndex >= 0 && !stop.matches(DIALOG) && walk.stops.get(stop) === paintAround(stop));
+  // Only now, since a marker inside a dialog can change which styles apply.
+  walk.stopListening();
   walk.suspects = [...Map.groupBy(unmarked, lookOf).values()];
   const faults = ending === "complete" && scope ? unreachable(scope, stops).map(unreachableFault) : [];
-  if (ending === "trapped") faults.push(trapFault(stops, last));
+  if (ending === "trapped") faults.push(trapFault(stops, last?.isConnected ? last : null));
   return { faults, suspects: walk.suspects.length };
 }
 

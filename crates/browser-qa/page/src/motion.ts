@@ -1,5 +1,5 @@
 // Motion that goes on although the browser asks for less of it, and holding a page still for its picture.
-import { isVisible, regionOf, type Region } from "./dom";
+import { elements, isVisible, regionOf, type Region } from "./dom";
 import { fault, type Fault } from "./fault";
 import { sleep, watched } from "./watch";
 
@@ -47,12 +47,15 @@ function placeOf(element: Element): string {
   return `${x},${y},${getComputedStyle(element).transform}`;
 }
 
-/** The motion faults, and the regions that no two pictures will agree on. */
-export async function motion(all: Element[], settled: boolean): Promise<{ faults: Fault[]; restless: Region[] }> {
+/** Holds the page still. Returns the motion faults, and the regions that no two pictures will agree on. */
+export async function motion(settled: boolean): Promise<{ faults: Fault[]; restless: Region[] }> {
   const { changing, moving } = settled ? { changing: [], moving: [] } : await sampleScripted();
+  const all = elements();
   const automatic = all.filter(movesByItself);
-  const movers = new Set([...animations(all).flatMap(movedBy), ...moving, ...automatic]);
-  const faults = [...movers].filter(showsSomewhere).map((element) => ({
+  const movers = [...new Set([...animations(all).flatMap(movedBy), ...moving, ...automatic])].filter(showsSomewhere);
+  // Measured in motion, a region would depend on the instant.
+  holdStill(all);
+  const faults = movers.map((element) => ({
     ...fault(element, {
       check: "motion",
       rule: "reduced-motion",
@@ -66,9 +69,9 @@ export async function motion(all: Element[], settled: boolean): Promise<{ faults
   return { faults, restless };
 }
 
-/** A sliding element may be out of sight at any one instant. */
+/** At any one instant, it may have slid out of sight or been scaled to nothing. */
 function showsSomewhere(element: Element): boolean {
-  const { width, height } = element.getBoundingClientRect();
+  const { width, height } = element instanceof HTMLElement ? { width: element.offsetWidth, height: element.offsetHeight } : element.getBoundingClientRect();
   return element.checkVisibility({ visibilityProperty: true }) && width + height > 2 && isVisible(stageElement(element));
 }
 

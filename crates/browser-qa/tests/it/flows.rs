@@ -18,7 +18,7 @@ const FORM: &str = r#"<form id=form><label>Customer <input id=customer value=old
       note.textContent = localStorage.saved = customer.value ? `Saved ${customer.value} ${size.value}` : "A name is needed";
     };
     </script>"#;
-const LOGIN: &str = r#"<form onsubmit="event.preventDefault(); fetch('/logged-in'); document.cookie = 'user=1'; localStorage.key = this.key.value; location = '/account'">
+const LOGIN: &str = r#"<form onsubmit="event.preventDefault(); const request = new XMLHttpRequest(); request.open('GET', '/logged-in', false); request.send(); document.cookie = 'user=1'; localStorage.key = this.key.value; location = '/account'">
     <label>Password <input name=key type=password></label><button>Log in</button></form>"#;
 const ACCOUNT: &str = r#"<p id=shown></p><script>
     if (!document.cookie || !localStorage.key) location.replace("/login");
