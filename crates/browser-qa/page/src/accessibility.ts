@@ -1,39 +1,14 @@
 // axe-core, run only on what it has not judged already.
 import type Axe from "axe-core";
-import { CLEAR, plainlyLegible } from "./contrast";
+import { CLEAR } from "./contrast";
 import { elements, isRendered, ownText, regionOf, squeeze, type Region } from "./dom";
+import { CONTRAST, violations } from "./engine";
 import { fault, type Fault } from "./fault";
 import { Grid } from "./grid";
 import { watched } from "./watch";
 
-/** Defined around this bundle: runs axe's own script, which sets `window.axe`. */
-declare const loadAxe: () => void;
-
-const CONTRAST = "color-contrast";
-
 /** A fault, with its element's place in document order so that an identical page can reuse it. */
 type Placed = Fault & { index: number };
-
-interface Rule {
-  matches: (node: Element, ...rest: unknown[]) => boolean;
-}
-
-let engine: typeof Axe | undefined;
-let isLegible: (element: Element) => boolean;
-
-function axe(): typeof Axe {
-  if (engine) return engine;
-  const globals = window as { axe?: typeof Axe };
-  const pagesOwn = globals.axe;
-  loadAxe();
-  engine = globals.axe as typeof Axe;
-  globals.axe = pagesOwn ?? engine;
-  const contrast = (engine.utils as unknown as { getRule(id: string): Rule }).getRule(CONTRAST);
-  const matches = contrast.matches.bind(contrast);
-  const showsText = (node: Element): boolean => ownText(node) !== "" || node.matches("input,select,textarea,slot,:has(>slot)") || node.shadowRoot !== null;
-  contrast.matches = (node, ...rest) => showsText(node) && !isLegible(node) && matches(node, ...rest);
-  return engine;
-}
 
 class Digest {
   private a = 0x811c9dc5;
@@ -87,13 +62,10 @@ export function fingerprint(all: Element[]): string {
 
 export async function accessibilityFaults(): Promise<Placed[]> {
   const all = elements();
-  isLegible = plainlyLegible(all);
   const places = new Map(all.map((element, index) => [element, index]));
   watched.paused = true;
   try {
-    const options: Axe.RunOptions = { resultTypes: ["violations"], elementRef: true, selectors: false, iframes: false, preload: false };
-    const { violations } = await axe().run(document, options);
-    return violations.flatMap((rule) => rule.nodes.map((node) => ({ ...describe(rule, node), index: places.get(node.element as Element) ?? 0 })));
+    return (await violations(all)).flatMap((rule) => rule.nodes.map((node) => ({ ...describe(rule, node), index: places.get(node.element as Element) ?? 0 })));
   } finally {
     watched.paused = false;
   }

@@ -1,6 +1,6 @@
 // Most text is plain colour on a plain box. Its contrast takes one division, where axe spends
 // half its time working out what lies behind it. Whatever is not plainly fine is left to axe.
-import { closest, isInside, isRendered } from "./dom";
+import { closest, isInside, isRendered, overlaps } from "./dom";
 import { Grid } from "./grid";
 
 const REQUIRED = 4.5;
@@ -18,6 +18,17 @@ function luminance(colour: string): number {
 
 function encloses(outer: DOMRect, inner: DOMRect): boolean {
   return outer.left <= inner.left && outer.right >= inner.right && outer.top <= inner.top && outer.bottom >= inner.bottom;
+}
+
+/** Whether a box lies over the element's own text, and not merely beside it, as a field does in its label. */
+function meetsText(element: Element, box: DOMRect): boolean {
+  if (element.shadowRoot || element.matches("input,select,textarea,slot,:has(>slot)")) return true;
+  const range = new Range();
+  return [...element.childNodes].some((node) => {
+    if (!(node instanceof Text)) return false;
+    range.selectNodeContents(node);
+    return [...range.getClientRects()].some((line) => overlaps(line, box));
+  });
 }
 
 /** Returns a test of whether an element's text certainly has enough contrast. */
@@ -45,7 +56,7 @@ export function plainlyLegible(all: Element[]): (element: Element) => boolean {
       element.scrollHeight <= element.clientHeight + 4 &&
       (!backdrop || encloses(backdrop.box, box)) &&
       !closest(element, (outer) => blended.has(outer)) &&
-      grid.near(box).every((other) => isInside(element, other.element));
+      grid.near(box).every((other) => isInside(element, other.element) || !meetsText(element, other.box));
     const [text, behind] = [luminance(style.webkitTextFillColor), luminance(backdrop?.colour ?? canvas)];
     return isPlain && (Math.max(text, behind) + 0.05) / (Math.min(text, behind) + 0.05) >= REQUIRED;
   };
