@@ -107,6 +107,11 @@ export function isOperable(element: Element): boolean {
   return !element.matches(":disabled") && !within(element, "[inert],[aria-disabled=true]");
 }
 
+/** Links to one place are equivalent controls. */
+export function destinationOf(element: Element): string {
+  return element instanceof HTMLAnchorElement && !/^(#?$|javascript:)/.test(element.getAttribute("href") ?? "") ? element.href : "";
+}
+
 /** The dialog that holds the rest of the page back, if one is open. */
 export function openModal(all: Element[]): Element | null {
   const modals = all.filter((element) => element.matches("dialog:modal,[aria-modal=true]") && isVisible(element));

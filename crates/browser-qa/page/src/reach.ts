@@ -1,5 +1,5 @@
 // Controls that a pointer can use and the Tab key never comes to.
-import { closest, CONTROLS, elements, isInside, isOperable, isVisible, parentOf, squeeze, within } from "./dom";
+import { closest, CONTROLS, destinationOf, elements, isInside, isOperable, isVisible, parentOf, squeeze, within } from "./dom";
 import { watched } from "./watch";
 
 /** Inside these, one member takes the Tab stop and arrow keys reach the rest. */
@@ -12,10 +12,10 @@ export function unreachable(scope: Element, reached: Element[]): Element[] {
   for (const stop of stops) {
     for (let outer: Element | null = stop; outer && !holders.has(outer); outer = parentOf(outer)) holders.add(outer);
   }
-  const destinations = new Set(reached.map((stop) => (stop as HTMLAnchorElement).href));
+  const destinations = new Set(reached.map(destinationOf).filter(Boolean));
   const hasStandIn = (element: Element): boolean => {
     if (holders.has(element) || closest(element, (outer) => stops.has(outer) && outer.matches(CONTROLS))) return true;
-    if (element instanceof HTMLAnchorElement && element.href && destinations.has(element.href)) return true;
+    if (destinations.has(destinationOf(element))) return true;
     if (element instanceof HTMLInputElement && element.type === "radio" && element.name) {
       return reached.some((stop) => (stop as HTMLInputElement).name === element.name);
     }

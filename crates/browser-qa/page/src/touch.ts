@@ -1,5 +1,5 @@
 // Target size: WCAG 2.5.8 with its exceptions, and the 44 px of 2.5.5.
-import { closest, CONTROLS, isInside, isOperable, isVisible, labelsOf, openModal, ownText, parentOf, squeeze } from "./dom";
+import { closest, CONTROLS, destinationOf, isInside, isOperable, isVisible, labelsOf, openModal, ownText, parentOf, squeeze } from "./dom";
 import { fault, type Fault } from "./fault";
 import { Grid } from "./grid";
 
@@ -46,11 +46,6 @@ function describe({ element, box }: Target, fails: boolean): Fault {
 
 function side(box: DOMRect): number {
   return Math.round(Math.min(box.width, box.height));
-}
-
-/** Links to one place are equivalent controls. */
-function destinationOf(element: Element): string {
-  return element instanceof HTMLAnchorElement && !/^(#?$|javascript:)/.test(element.getAttribute("href") ?? "") ? element.href : "";
 }
 
 /** The largest box that activates it: its own, a child's, a label's, or that of a stretched pseudo-element. */

@@ -188,6 +188,10 @@ pub(super) fn identity(text: &str) -> String {
 
 fn console_fault(text: &str, source: Option<String>, uncaught: bool) -> Fault {
     let line = text.trim().lines().next().unwrap_or_default();
+    let line = line
+        .strip_prefix("Uncaught ")
+        .filter(|_| uncaught)
+        .unwrap_or(line);
     let (rule, lead, fix) = match uncaught {
         true => (
             "exception",

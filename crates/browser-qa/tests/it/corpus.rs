@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use ibni_browser_qa::Browser;
 use ibni_evidence::qa::{Check, QaReport};
 
@@ -119,6 +121,7 @@ fn every_planted_fault_is_found_once() {
         said("/console-error")
             .starts_with("Console error: Could not load prices (at /console-error:")
     );
+    assert_eq!(said("/not-json").matches("Uncaught").count(), 1);
     assert_eq!(said("/failing-api"), "GET /status/500 answered 500.");
     assert_eq!(
         report
@@ -157,6 +160,42 @@ fn no_look_alike_blocks() {
         assert_eq!(shot.measured, shot.viewport.size(), "{}", shot.page);
         assert_eq!(lab.png(&shot.path).width, shot.measured.0);
     }
+}
+
+/// These rules see only the elements that a quick test lets through, and others only pages that match.
+#[test]
+fn axe_still_fails_what_it_should() {
+    let site = Site::serve(&[(
+        "/",
+        r#"<p aria-checked="true">Allowed</p><input type="checkbox" aria-label="Red" aria-checked="true">
+        <span aria-label="Prohibited"></span><p aria-lable="Typo">Valid</p><p aria-hidden="maybe">Value</p>
+        <input aria-label="Town" autocomplete="village"><button aria-label="Send">Save</button>
+        <div role="button" tabindex="0">Open <a href="/">this</a></div>
+        <div style="height: 40px; overflow: auto"><p style="height: 200px">Top</p><p>Bottom</p></div>
+        <div><template shadowrootmode="open"><select><option>Small</select></template></div>
+        </main><p>Outside</p>"#,
+    )]);
+    let lab = Lab::new();
+    let report = lab.check(&lab.chromium(), &site.plan(&["/"]));
+    let found = report.findings.iter();
+    let rules: BTreeSet<_> = found
+        .filter(|finding| finding.check == Check::Accessibility)
+        .map(|finding| finding.rule.as_str())
+        .collect();
+    let expected = [
+        "aria-allowed-attr",
+        "aria-conditional-attr",
+        "aria-prohibited-attr",
+        "aria-valid-attr",
+        "aria-valid-attr-value",
+        "autocomplete-valid",
+        "label-content-name-mismatch",
+        "nested-interactive",
+        "region",
+        "scrollable-region-focusable",
+        "select-name",
+    ];
+    assert_eq!(rules, expected.into());
 }
 
 #[test]
