@@ -1,10 +1,12 @@
 use std::num::NonZero;
 use std::time::Duration;
 
+use ibni_evidence::qa::Viewport;
 use serde::{Deserialize, Serialize};
 use url::{Position, Url};
 
 use crate::QaError;
+use crate::browser::Screen;
 use crate::flow::{Flow, Step};
 
 /// Which pages to visit, as paths or URLs.
@@ -43,7 +45,7 @@ pub struct Plan {
     pub dark: bool,
     /// How long a page may take to answer, or to load.
     pub timeout: Duration,
-    /// How many pages are open at once. Each tab has to warm up, so more than one a core is slower.
+    /// How many pages are open at once: one a core. A long list of pages gets one more.
     pub tabs: usize,
 }
 
@@ -60,6 +62,14 @@ impl Plan {
             timeout: Duration::from_secs(30),
             tabs: cores.clamp(2, 6),
         }
+    }
+
+    /// What each page is shown on.
+    pub(crate) fn screens(&self) -> Vec<Screen> {
+        let schemes = [false, true].into_iter().filter(|&dark| self.dark || !dark);
+        schemes
+            .flat_map(|dark| Viewport::ALL.map(|viewport| Screen { viewport, dark }))
+            .collect()
     }
 
     pub(crate) fn url_of(&self, page: &str) -> Result<Url, QaError> {

@@ -1,4 +1,5 @@
 use std::collections::HashSet;
+use std::iter::repeat_with;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
@@ -7,11 +8,14 @@ use ibni_evidence::qa::{Check, NotRun};
 use ibni_process::{Cancel, Env, Redactor};
 use url::Url;
 
-use crate::browser::Session;
+use crate::browser::{Screen, Session};
 use crate::crawl::Frontier;
 use crate::survey::View;
 use crate::visit::{Context, Source, Visit, Visitor};
 use crate::{Axe, AxeError, Browser, PAGE_SCRIPT, Pages, Plan, QaError, Survey, flow};
+
+/// A spare tab works while the others wait for frames, which repays its warm-up from this many pages a tab.
+const PAGES_FOR_A_SPARE: usize = 4;
 
 /// What taking a survey needs, whichever app it is of.
 pub struct Surveyor<'a> {
@@ -44,7 +48,7 @@ impl Surveyor<'_> {
             redactor,
             shared: Default::default(),
         };
-        let tabs = plan.tabs.clamp(1, self.browser.most_tabs());
+        let tabs = (plan.tabs + 1).min(self.browser.most_tabs());
         let mut visitors: Vec<_> = (0..tabs).map(|_| Visitor::new(&context)).collect();
 
         let mut survey = Survey::new(self.browser.name());
@@ -109,9 +113,11 @@ fn visit_pages(
     let (mut views, mut visited) = (Vec::new(), 0);
     while !level.is_empty() {
         visited += level.len();
-        for mut visit in visit_all(visitors, &level, session)? {
+        let spare = usize::from(level.len() >= plan.tabs * PAGES_FOR_A_SPARE);
+        let tabs = (plan.tabs + spare).min(visitors.len());
+        for visit in visit_all(&mut visitors[..tabs], &level, &plan.screens(), session)? {
             frontier.add(&visit.links);
-            views.append(&mut visit.views);
+            views.extend(visit.view);
         }
         let next = frontier.take(crawl_up_to.saturating_sub(visited));
         level = next.into_iter().map(|url| (url, Source::Linked)).collect();
@@ -119,25 +125,34 @@ fn visit_pages(
     Ok(views)
 }
 
+/// A tab keeps to one page, whose screens often share axe's verdict. With no page left to start,
+/// it helps with those that others are still on.
 fn visit_all(
     visitors: &mut [Visitor],
     urls: &[(Url, Source)],
+    screens: &[Screen],
     session: &Session,
 ) -> Result<Vec<Visit>, QaError> {
-    let next = AtomicUsize::new(0);
+    let take = |next: &AtomicUsize| next.fetch_add(1, Ordering::Relaxed);
+    let close = |next: &AtomicUsize| next.store(screens.len(), Ordering::Relaxed);
+    let next_page = AtomicUsize::new(0);
+    let next_screens: Vec<_> = urls.iter().map(|_| AtomicUsize::new(0)).collect();
     let work = |visitor: &mut Visitor| {
         let mut done = Vec::new();
-        loop {
-            let index = next.fetch_add(1, Ordering::Relaxed);
-            let Some((url, source)) = urls.get(index) else {
-                return done;
-            };
-            let visit = visitor.visit(url, *source, session);
-            if visit.is_err() {
-                next.store(urls.len(), Ordering::Relaxed);
+        let own = repeat_with(|| take(&next_page)).take_while(|&page| page < urls.len());
+        for page in own.chain(0..urls.len()) {
+            let ((url, source), next) = (&urls[page], &next_screens[page]);
+            for screen in repeat_with(|| take(next)).take_while(|&screen| screen < screens.len()) {
+                let visit = visitor.visit((url, *source), screens[screen], session);
+                match &visit {
+                    Ok(visit) if visit.is_last => close(next),
+                    Ok(_) => {}
+                    Err(_) => next_screens.iter().for_each(close),
+                }
+                done.push(((page, screen), visit));
             }
-            done.push((index, visit));
         }
+        done
     };
     let mut visits: Vec<_> = thread::scope(|threads| {
         let workers: Vec<_> = visitors
@@ -150,5 +165,14 @@ fn visit_all(
             .collect()
     });
     visits.sort_by_key(|(index, _)| *index);
-    visits.into_iter().map(|(_, visit)| visit).collect()
+    let (mut kept, mut closed) = (Vec::new(), None);
+    for ((page, _), visit) in visits {
+        let visit = visit?;
+        // Another tab may have begun a later screen meanwhile, which must not show in the result.
+        if closed != Some(page) {
+            closed = visit.is_last.then_some(page);
+            kept.push(visit);
+        }
+    }
+    Ok(kept)
 }

@@ -40,25 +40,11 @@ impl Image {
     }
 
     fn read(source: impl BufRead + Seek, rows: u32) -> io::Result<Self> {
-        let mut reader = png::Decoder::new(source).read_info()?;
-        let (width, height) = (reader.info().width, reader.info().height.min(rows));
-        let format = reader.output_color_type();
+        let mut source = Rows::new(source)?;
+        let (width, height) = (source.width, source.height.min(rows));
         let mut pixels = Vec::with_capacity(width as usize * height as usize);
         for _ in 0..height {
-            let row = reader.next_row()?.ok_or(io::ErrorKind::UnexpectedEof)?;
-            match format {
-                (png::ColorType::Rgb, png::BitDepth::Eight) => {
-                    pixels.extend_from_slice(row.data().as_chunks().0)
-                }
-                (png::ColorType::Rgba, png::BitDepth::Eight) => pixels.extend(
-                    row.data()
-                        .as_chunks()
-                        .0
-                        .iter()
-                        .map(|&[r, g, b, _]| [r, g, b]),
-                ),
-                _ => return Err(io::Error::other("the picture is not 8-bit colour")),
-            }
+            source.append_next(&mut pixels)?;
         }
         Ok(Self {
             width,
@@ -165,6 +151,41 @@ impl Image {
                 colour,
             );
         }
+    }
+}
+
+/// A PNG, read a row at a time.
+struct Rows<R: BufRead + Seek> {
+    width: u32,
+    height: u32,
+    reader: png::Reader<R>,
+}
+
+impl<R: BufRead + Seek> Rows<R> {
+    fn new(source: R) -> io::Result<Self> {
+        let reader = png::Decoder::new(source).read_info()?;
+        let (width, height) = reader.info().size();
+        Ok(Self {
+            width,
+            height,
+            reader,
+        })
+    }
+
+    fn append_next(&mut self, pixels: &mut Vec<Colour>) -> io::Result<()> {
+        let format = self.reader.output_color_type();
+        let row = self.reader.next_row()?;
+        let bytes = row.ok_or(io::ErrorKind::UnexpectedEof)?.data();
+        match format {
+            (png::ColorType::Rgb, png::BitDepth::Eight) => {
+                pixels.extend_from_slice(bytes.as_chunks().0);
+            }
+            (png::ColorType::Rgba, png::BitDepth::Eight) => {
+                pixels.extend(bytes.as_chunks().0.iter().map(|&[r, g, b, _]| [r, g, b]));
+            }
+            _ => return Err(io::Error::other("the picture is not 8-bit colour")),
+        }
+        Ok(())
     }
 }
 

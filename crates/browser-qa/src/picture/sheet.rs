@@ -1,12 +1,12 @@
 //! The contact sheet: the top of each view, a row per page, small enough to take in at once.
 
-use std::io;
+use std::io::{self, BufRead, BufReader, Seek};
 use std::path::PathBuf;
 
 use font8x8::{BASIC_FONTS, LATIN_FONTS, UnicodeFonts};
 use ibni_evidence::qa::{Region, Viewport};
 
-use super::{Colour, Image, RED};
+use super::{Colour, Image, RED, Rows};
 
 const TILE_HEIGHT: u32 = 300;
 const GAP: u32 = 12;
@@ -86,18 +86,9 @@ fn thumbnail(tile: &Tile, factor: u32) -> io::Result<Image> {
     let wanted = first
         .filter(|region| region.y + 40 > height)
         .map_or(0, |region| region.y - height / 3);
-    let page = Image::open(&tile.picture, wanted.saturating_add(height))?;
+    let page = Rows::new(BufReader::new(fs_err::File::open(&tile.picture)?))?;
     let top = wanted.min(page.height.saturating_sub(height));
-    let mut small = shrink(
-        &page,
-        Region {
-            x: 0,
-            y: top,
-            width: tile.viewport.size().0,
-            height,
-        },
-        factor,
-    );
+    let mut small = shrink(page, top, (tile.viewport.size().0, height), factor)?;
     for (regions, colour) in [(&tile.changes, BLUE), (&tile.faults, RED)] {
         for region in regions
             .iter()
@@ -118,33 +109,44 @@ fn thumbnail(tile: &Tile, factor: u32) -> io::Result<Image> {
     Ok(small)
 }
 
-fn shrink(image: &Image, region: Region, factor: u32) -> Image {
-    let region = image.clamp(region);
-    let (width, height) = (region.width / factor, region.height / factor);
-    let mut pixels = Vec::with_capacity((width * height) as usize);
-    for y in 0..height {
-        let mut sums = vec![[0; 3]; width as usize];
-        for row in 0..factor {
-            let blocks = image
-                .row(region.y + y * factor + row)
-                .chunks_exact(factor as usize);
-            for (sum, block) in sums.iter_mut().zip(blocks) {
-                for &[r, g, b] in block {
-                    *sum = [sum[0] + r as u32, sum[1] + g as u32, sum[2] + b as u32];
-                }
-            }
-        }
-        let area = factor * factor;
-        pixels.extend(
-            sums.iter()
-                .map(|&[r, g, b]| [(r / area) as u8, (g / area) as u8, (b / area) as u8]),
-        );
+/// What there is of the part below `top`, without ever holding it at full size.
+fn shrink(
+    mut page: Rows<impl BufRead + Seek>,
+    top: u32,
+    (width, height): (u32, u32),
+    factor: u32,
+) -> io::Result<Image> {
+    let width = width.min(page.width) / factor;
+    let height = height.min(page.height - top) / factor;
+    let (mut row, mut pixels) = (Vec::new(), Vec::new());
+    for _ in 0..top {
+        page.append_next(&mut row)?;
+        row.clear();
     }
-    Image {
+    let mut columns = vec![[0_u16; 3]; (width * factor) as usize];
+    for _ in 0..height {
+        columns.fill([0; 3]);
+        for _ in 0..factor {
+            page.append_next(&mut row)?;
+            for (sum, &value) in columns
+                .as_flattened_mut()
+                .iter_mut()
+                .zip(row.as_flattened())
+            {
+                *sum += u16::from(value);
+            }
+            row.clear();
+        }
+        pixels.extend(columns.chunks_exact(factor as usize).map(|block| {
+            let sum = |channel: usize| block.iter().map(|column| column[channel]).sum::<u16>();
+            [0, 1, 2].map(|channel| (u32::from(sum(channel)) / (factor * factor)) as u8)
+        }));
+    }
+    Ok(Image {
         width,
         height,
         pixels,
-    }
+    })
 }
 
 fn write(image: &mut Image, text: &str, top: u32) {

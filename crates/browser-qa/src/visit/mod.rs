@@ -12,7 +12,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use ibni_evidence::qa::{Check, NotRun, Viewport};
+use ibni_evidence::qa::{Check, NotRun};
 use ibni_process::Redactor;
 use url::Url;
 
@@ -89,11 +89,13 @@ impl Context<'_> {
     }
 }
 
-/// One page, at every viewport.
-#[derive(Default)]
+/// One page on one screen.
 pub(crate) struct Visit {
-    pub views: Vec<View>,
+    /// None where a link turned out to lead to a file.
+    pub view: Option<View>,
     pub links: Vec<String>,
+    /// Whether the page's further screens are not worth loading.
+    pub is_last: bool,
 }
 
 /// Owns a tab, and replaces it when a page has wrecked it.
@@ -113,57 +115,44 @@ impl<'a> Visitor<'a> {
     /// Each view is a fresh load: resizing would miss whatever reads the viewport only once.
     pub(crate) fn visit(
         &mut self,
-        url: &Url,
-        source: Source,
+        (url, source): (&Url, Source),
+        screen: Screen,
         session: &Session,
     ) -> Result<Visit, QaError> {
         let context = self.context;
-        let mut visit = Visit::default();
-        let schemes = [false, true]
-            .into_iter()
-            .filter(|&dark| context.plan.dark || !dark);
-        for screen in
-            schemes.flat_map(|dark| Viewport::ALL.map(|viewport| Screen { viewport, dark }))
-        {
-            let state = screen.dark.then(|| "dark".into());
-            let at = Place {
-                page: context.name_of(url),
-                flow: None,
-                state,
-                viewport: screen.viewport,
-            };
-            let loaded = self.fresh_page(screen, session).and_then(|page| {
-                page.tab.go(url)?;
-                inspect::inspect(context, page, &at, screen, Some((url, source)))
-            });
-            match loaded {
-                Ok(Inspected { is_html: false, .. }) if source == Source::Linked => break,
-                Ok(Inspected {
-                    view, mut links, ..
-                }) => {
-                    visit.links.append(&mut links);
-                    visit.views.push(context.finish(view));
-                }
-                Err(QaError::Browser(BrowserError::Unreachable(why)))
-                    if source == Source::Linked && why.contains("ABORTED") =>
-                {
-                    break;
-                }
-                Err(error) => {
-                    let gave_up = matches!(error, QaError::Browser(BrowserError::TimedOut));
-                    visit.views.push(self.failed(&at, error, source)?);
-                    // It blocks already, and every further try would cost the whole time-out.
-                    if gave_up {
-                        break;
-                    }
-                }
+        let is_linked = source == Source::Linked;
+        let at = Place {
+            page: context.name_of(url),
+            flow: None,
+            state: screen.dark.then(|| "dark".into()),
+            viewport: screen.viewport,
+        };
+        let loaded = self.fresh_page(screen, session).and_then(|page| {
+            page.tab.go(url)?;
+            inspect::inspect(context, page, &at, screen, Some((url, source)))
+        });
+        let (view, links, is_last) = match loaded {
+            Ok(Inspected { is_html: false, .. }) if is_linked => (None, Vec::new(), true),
+            Ok(Inspected { view, links, .. }) => (Some(context.finish(view)), links, false),
+            Err(QaError::Browser(BrowserError::Unreachable(why)))
+                if is_linked && why.contains("ABORTED") =>
+            {
+                (None, Vec::new(), true)
             }
-        }
-        visit
-            .views
-            .iter_mut()
-            .for_each(|view| view.linked = source == Source::Linked);
-        Ok(visit)
+            Err(error) => {
+                // It blocks already, and every further try would cost the whole time-out.
+                let gave_up = matches!(error, QaError::Browser(BrowserError::TimedOut));
+                (Some(self.failed(&at, error, source)?), Vec::new(), gave_up)
+            }
+        };
+        Ok(Visit {
+            view: view.map(|view| View {
+                linked: is_linked,
+                ..view
+            }),
+            links,
+            is_last,
+        })
     }
 
     fn fresh_page(&mut self, screen: Screen, session: &Session) -> Result<&mut Page<'a>, QaError> {

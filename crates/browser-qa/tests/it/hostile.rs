@@ -1,5 +1,7 @@
 use std::time::Duration;
 
+use ibni_evidence::qa::Viewport;
+
 use crate::lab::{Lab, blocking};
 use crate::site::Site;
 
@@ -56,6 +58,18 @@ fn a_page_that_will_not_load_ends_with_a_finding() {
     ];
     let report = lab.check(&lab.chromium(), &plan);
     assert_eq!(blocking(&report), expected, "{:#?}", report.findings);
+}
+
+#[test]
+fn a_silent_page_has_one_view_however_many_tabs_tried_it() {
+    let site = Site::serve(&[]);
+    let mut plan = site.plan(&["/hang"]);
+    plan.timeout = Duration::from_secs(5);
+    plan.tabs = 3;
+    let lab = Lab::new();
+    let report = lab.check(&lab.chromium(), &plan);
+    assert_eq!(blocking(&report), ["/hang no-answer"]);
+    assert_eq!(report.findings[0].viewports, [Viewport::Phone]);
 }
 
 #[test]
