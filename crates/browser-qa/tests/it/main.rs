@@ -2,6 +2,7 @@
 
 mod comparing;
 mod corpus;
+mod embedding;
 mod flows;
 mod hostile;
 mod lab;
