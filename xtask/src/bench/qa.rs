@@ -23,6 +23,8 @@ const BROWSERS: [&str; 4] = [
 ];
 /// The app, how many of its pages, and how many rounds.
 const CASES: [(&str, usize, usize); 3] = [("small", 5, 5), ("heavy", 5, 3), ("small", 50, 1)];
+/// Memory is flat if ten times the pages take at most this many times as much.
+const FLAT: f64 = 1.5;
 
 pub(super) fn run(bench: &Bench) -> Result<()> {
     let env = Env::from_iter([("PATH", bench.tools.path())]);
@@ -49,10 +51,13 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
     // The first run fetches axe-core.
     ours(bench, &peer, &[format!("http://{address}/small/0")]);
 
-    for (app, pages, rounds) in CASES {
-        let urls: Vec<_> = (0..pages)
+    let urls_of = |app: &str, pages: usize| -> Vec<_> {
+        (0..pages)
             .map(|page| format!("http://{address}/{app}/{page}"))
-            .collect();
+            .collect()
+    };
+    for (app, pages, rounds) in CASES {
+        let urls = urls_of(app, pages);
         let (mut found, mut expected) = Default::default();
         let [ibni, playwright] = race(
             rounds,
@@ -81,7 +86,47 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
             Target::Faster(2.0),
         );
     }
+    let [few, many] = [5, 50].map(|pages| peak_memory(bench, &peer, &urls_of("small", pages)));
+    for (index, whose) in ["ibni", "its browser"].into_iter().enumerate() {
+        let (few, many) = (few[index], many[index]);
+        let growth = many / few;
+        let verdict = if growth <= FLAT { "met" } else { "**missed**" };
+        println!(
+            "| peak memory of {whose}, 50 pages | {many:.0} MB | 5 pages: {few:.0} MB | {growth:.2}x | within {FLAT}x | {verdict} |"
+        );
+    }
     Ok(())
+}
+
+/// The most resident megabytes of a run's worker, and of all the processes below it together.
+fn peak_memory(bench: &Bench, folder: &Folder, urls: &[String]) -> [f64; 2] {
+    let json = |command: &mut Command| Ran::of(command).success().json();
+    let run = json(bench.ibni(folder, &["qa", "--json", "--detach"]).args(urls));
+    let show = ["runs", "show", "--json", &text(&run["id"])];
+    let worker = eventually("the worker", || {
+        json(&mut bench.ibni(folder, &show))["worker"].as_u64()
+    });
+    let mut peaks = [0; 2];
+    loop {
+        let table = folder.sh("ps -A -o pid=,ppid=,rss=");
+        let numbers: Vec<u64> = table.split_whitespace().flat_map(str::parse).collect();
+        let processes = numbers.as_chunks().0;
+        let is_live_worker = |&&[pid, _, resident]: &&[u64; 3]| pid == worker && resident > 0;
+        let Some(&[_, _, own]) = processes.iter().find(is_live_worker) else {
+            return peaks.map(|kilobytes| kilobytes as f64 / 1024.0);
+        };
+        peaks = [peaks[0].max(own), peaks[1].max(below(worker, processes))];
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+fn below(ancestor: u64, processes: &[[u64; 3]]) -> u64 {
+    let children = processes
+        .iter()
+        .filter(|[_, parent, _]| *parent == ancestor);
+    children
+        .map(|&[pid, _, resident]| resident + below(pid, processes))
+        .sum()
 }
 
 /// `page check` for each blocker and major.
