@@ -23,13 +23,15 @@ type Engine = typeof Axe & {
 
 let engine: Engine | undefined;
 let isLegible: (element: Element) => boolean;
+/** By rule, the elements that its quick test cleared. */
+const cleared = new Map<string, Set<Element>>();
 
 const hasAria = (element: Element): boolean => element.getAttributeNames().some((name) => name.startsWith("aria-"));
 const isCustom = (element: Element): boolean => element.localName.includes("-");
 const showsText = (element: Element): boolean => ownText(element) !== "" || element.matches("input,select,textarea,slot,:has(>slot)") || element.shadowRoot !== null;
 
 /** For the rules that look at every element: a quick test that is true of each one that could fail. */
-const SUSPECTS: Partial<Record<string, (element: Element) => boolean>> = {
+const SUSPECTS: Record<string, (element: Element) => boolean> = {
   "aria-allowed-attr": hasAria,
   "aria-conditional-attr": hasAria,
   "aria-prohibited-attr": hasAria,
@@ -50,27 +52,28 @@ function load(): Engine {
   const loaded = globals.axe as Engine;
   globals.axe = pagesOwn ?? loaded;
   loaded.configure({ noHtml: true });
-  for (const rule of loaded._audit.rules) {
-    const isSuspect = SUSPECTS[rule.id];
-    if (!isSuspect) continue;
+  for (const rule of loaded._audit.rules.filter(({ id }) => id in SUSPECTS)) {
     // axe would first work out whether each element is hidden, which is the slow part.
     const { excludeHidden, matches } = rule;
     rule.excludeHidden = false;
-    rule.matches = (node, ...rest) => isSuspect(node) && (!excludeHidden || loaded.commons.dom.isVisibleToScreenReaders(node)) && matches.call(rule, node, ...rest);
+    rule.matches = (node, ...rest) => !cleared.get(rule.id)?.has(node) && (!excludeHidden || loaded.commons.dom.isVisibleToScreenReaders(node)) && matches.call(rule, node, ...rest);
   }
   return loaded;
 }
 
-/** The rules whose selector finds nothing. axe's combinators cross shadow roots, so it keeps those that have any. */
+/** The rules with nothing to look at. axe's combinators cross shadow roots, so it keeps those that have any. */
 function idleRules(rules: Rule[], all: Element[]): Axe.RuleObject {
   const roots = [document, ...all.flatMap((element) => element.shadowRoot ?? [])];
-  const isIdle = ({ selector }: Rule): boolean => !/[^,] |[>+~]/.test(selector) && !roots.some((root) => root.querySelector(selector));
+  const isIdle = ({ id, selector }: Rule): boolean =>
+    cleared.get(id)?.size === all.length || (!/[^,] |[>+~]/.test(selector) && !roots.some((root) => root.querySelector(selector)));
   return Object.fromEntries(rules.filter(isIdle).map(({ id }) => [id, { enabled: false }]));
 }
 
 export async function violations(all: Element[]): Promise<Axe.Result[]> {
   engine ??= load();
   isLegible = plainlyLegible(all);
+  // Not from inside a rule, where axe would swallow an error and the page would pass.
+  for (const [id, isSuspect] of Object.entries(SUSPECTS)) cleared.set(id, new Set(all.filter((element) => !isSuspect(element))));
   const rules = idleRules(engine._audit.rules, all);
   const options: Axe.RunOptions = { rules, resultTypes: ["violations"], elementRef: true, selectors: false, iframes: false, preload: false };
   return (await engine.run(document, options)).violations;
