@@ -15,6 +15,8 @@ const ROW_HEIGHT: u32 = CAPTION + TILE_HEIGHT + GAP;
 const ROW_WIDTH: u32 = 195 + 256 + 480 + 4 * GAP;
 const ROWS_PER_COLUMN: usize = 5;
 const MOST_ROWS: usize = 2 * ROWS_PER_COLUMN;
+/// More would take memory and save no time that shows.
+const ROWS_AT_ONCE: usize = 3;
 const PAPER: Colour = [40, 44, 52];
 const INK: Colour = [240; 3];
 const BLUE: Colour = [20, 120, 255];
@@ -39,20 +41,23 @@ pub(crate) fn contact_sheet(rows: &[Row]) -> io::Result<Image> {
     let per_column = shown.div_ceil(columns);
     let bottom = per_column as u32 * ROW_HEIGHT;
     let mut sheet = Image::filled(columns as u32 * ROW_WIDTH, bottom + CAPTION, PAPER);
-    let strips: Vec<_> = std::thread::scope(|threads| {
-        let drawing: Vec<_> = rows[..shown]
-            .iter()
-            .map(|row| threads.spawn(|| strip(row)))
-            .collect();
-        drawing.into_iter().map(|thread| thread.join()).collect()
-    });
-    for (index, strip) in strips.into_iter().enumerate() {
-        let strip = strip.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-        sheet.paste(
-            &strip,
-            (index / per_column) as u32 * ROW_WIDTH,
-            (index % per_column) as u32 * ROW_HEIGHT,
-        );
+    let numbered: Vec<_> = rows[..shown].iter().enumerate().collect();
+    for batch in numbered.chunks(ROWS_AT_ONCE) {
+        let strips: Vec<_> = std::thread::scope(|threads| {
+            let drawing: Vec<_> = batch
+                .iter()
+                .map(|(_, row)| threads.spawn(|| strip(row)))
+                .collect();
+            drawing.into_iter().map(|thread| thread.join()).collect()
+        });
+        for ((index, _), strip) in batch.iter().zip(strips) {
+            let strip = strip.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+            sheet.paste(
+                &strip,
+                (index / per_column) as u32 * ROW_WIDTH,
+                (index % per_column) as u32 * ROW_HEIGHT,
+            );
+        }
     }
     write(
         &mut sheet,
