@@ -76,6 +76,18 @@ impl Ibni {
         }
     }
 
+    pub(crate) fn checkout_of_task(&self, task: &Task) -> Result<Checkout<'_>> {
+        let project = task.path.join(&task.project);
+        self.checkout(
+            if project.is_dir() {
+                &project
+            } else {
+                &task.path
+            },
+            None,
+        )
+    }
+
     /// The checkout that a run was requested in.
     pub(crate) fn checkout_of(&self, subject: &Subject) -> Result<Checkout<'_>> {
         Ok(Checkout {
@@ -109,15 +121,7 @@ impl<'a> Checkout<'a> {
 
     /// Another task of this repository.
     pub(crate) fn open_task(&self, task: &Task) -> Result<Self> {
-        let project = task.path.join(&task.project);
-        self.ibni.checkout(
-            if project.is_dir() {
-                &project
-            } else {
-                &task.path
-            },
-            None,
-        )
+        self.ibni.checkout_of_task(task)
     }
 
     /// The same working tree as another project, compared with its real target.

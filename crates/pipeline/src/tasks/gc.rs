@@ -126,14 +126,13 @@ fn needed_trees(repositories: &[Checkout<'_>], runs: &[Run]) -> Result<HashSet<T
     let mut trees = HashSet::new();
     let mut open = HashSet::new();
     for checkout in repositories {
-        for task in checkout.workshop()?.tasks()? {
+        let tasks = checkout.workshop()?.tasks()?;
+        let on_disk = checkout
+            .ibni
+            .read_each(&tasks, |task| Ok(task.snapshot()?.tree))?;
+        trees.extend(on_disk.into_iter().flatten());
+        for task in tasks {
             trees.extend(checkout.repo.tree_of(&task.start).ok());
-            trees.extend(
-                checkout
-                    .open_task(&task)
-                    .ok()
-                    .and_then(|task| Some(task.snapshot().ok()?.tree)),
-            );
             open.insert(task.id);
         }
     }

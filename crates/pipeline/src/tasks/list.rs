@@ -7,6 +7,7 @@ use ibni_worktree::{Spare, Task};
 use jiff::Timestamp;
 use serde::Serialize;
 
+use crate::status::Status;
 use crate::{Checkout, Result};
 
 /// One task.
@@ -42,23 +43,19 @@ pub struct TaskList {
 impl Checkout<'_> {
     /// The tasks of this repository.
     pub fn tasks(&self) -> Result<TaskList> {
+        let workshop = self.workshop()?;
+        let tasks = workshop.tasks()?;
+        let statuses = self.ibni.read_each(&tasks, |task| task.status())?;
         Ok(TaskList {
-            spares: self.workshop()?.spares(),
-            tasks: self
-                .workshop()?
-                .tasks()?
-                .into_iter()
-                .map(|task| self.row(task))
-                .collect(),
+            spares: workshop.spares(),
+            tasks: tasks.into_iter().zip(statuses).map(TaskRow::of).collect(),
         })
     }
+}
 
-    fn row(&self, task: Task) -> TaskRow {
-        let status = self
-            .open_task(&task)
-            .and_then(|checkout| checkout.status())
-            .ok();
-        TaskRow {
+impl TaskRow {
+    fn of((task, status): (Task, Option<Status>)) -> Self {
+        Self {
             url: status
                 .as_ref()
                 .and_then(|status| status.published.as_ref()?.url.clone()),

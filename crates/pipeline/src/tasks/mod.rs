@@ -33,6 +33,32 @@ impl Secrets {
     }
 }
 
+impl Ibni {
+    /// What `read` finds in each task, on every core; none for a task that cannot be read.
+    fn read_each<T: Send>(
+        &self,
+        tasks: &[Task],
+        read: fn(&Checkout<'_>) -> Result<T>,
+    ) -> Result<Vec<Option<T>>> {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let read_all = move |ibni: Ibni, share: &[Task]| -> Vec<_> {
+            let found = share.iter().map(|task| read(&ibni.checkout_of_task(task)?));
+            found.map(Result::ok).collect()
+        };
+        std::thread::scope(|scope| {
+            let mut readers = Vec::new();
+            for share in tasks.chunks(tasks.len().div_ceil(cores).max(1)) {
+                let ibni = self.reopen()?;
+                readers.push(scope.spawn(move || read_all(ibni, share)));
+            }
+            let joined = readers.into_iter().map(|reader| reader.join());
+            Ok(joined
+                .flat_map(|found| found.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                .collect())
+        })
+    }
+}
+
 impl Checkout<'_> {
     /// A task of this repository.
     pub fn task_named(&self, name: &str) -> Result<Task> {

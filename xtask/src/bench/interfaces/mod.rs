@@ -18,6 +18,8 @@ use operations::{Operation, Runs};
 
 pub(super) const HEADER: &str = "| Command | CLI | Library | MCP | Viewer | Most growth | Within 12x |\n|---|---|---|---|---|---|---|";
 
+const ROUNDS: usize = 3;
+
 /// Below this, a time is mostly noise, and says nothing of growth.
 const FLOOR: Duration = Duration::from_millis(2);
 
@@ -105,8 +107,8 @@ fn passed_task(bench: &Bench, scale: usize) -> Result<Folder> {
     let settings = json!({
         "verify": format!("yes 'a line from a talkative build' | head -c {}", 1_000_000 * scale),
         "tests": {
-            "unit": {"run": "node --test test/"},
-            "integration": {"run": "node report.js > report.xml", "junit": "report.xml"}
+            "unit": {"run": "node --test"},
+            "integration": {"directory": "cases", "run": "node report.js > report.xml", "junit": "report.xml"}
         },
         "services": {"app": {"run": "node server.js"}},
         "qa": {"service": "app", "pages": ["/"]}
@@ -114,7 +116,7 @@ fn passed_task(bench: &Bench, scale: usize) -> Result<Folder> {
     let server = r#"require("http").createServer((_, reply) => reply.setHeader("content-type", "text/html").end("<!doctype html><html lang=en><title>Shop</title><main><h1>Shop</h1></main>")).listen(process.env.PORT);"#;
     let files = [
         (".mexxi.json", &*settings.to_string()),
-        ("report.js", &junit_script(5_000 * scale)),
+        ("cases/report.js", &junit_script(5_000 * scale)),
         ("server.js", server),
         ("price.js", "exports.price = 1;\n"),
     ];
@@ -145,11 +147,8 @@ fn passed_task(bench: &Bench, scale: usize) -> Result<Folder> {
 
 impl Subject<'_> {
     fn medians(&mut self, operation: &Operation, runs: &Runs) -> Result<Times> {
-        let started = Instant::now();
-        let mut rounds = Vec::new();
-        while rounds.len() < 3 || (rounds.len() < 9 && started.elapsed() < Duration::from_secs(1)) {
-            rounds.push(self.round(operation, runs)?);
-        }
+        let rounds = (0..ROUNDS).map(|_| self.round(operation, runs));
+        let mut rounds = rounds.collect::<Result<Vec<_>>>()?;
         Ok(std::array::from_fn(|interface| {
             rounds.sort_by_key(|times: &Times| times[interface]);
             rounds[rounds.len() / 2][interface]

@@ -91,10 +91,6 @@ fn readers(repository: &str) -> Vec<Operation> {
             .library(|_, task, _, _| task.status().map(drop))
             .tool("status", json!({}))
             .page("task?WORK"),
-        command("list")
-            .library(|_, task, _, _| task.tasks().map(drop))
-            .tool("list", json!({}))
-            .page(""),
         command("path")
             .with("timed")
             .library(|_, task, _, _| task.task_named("timed").map(drop)),
@@ -138,9 +134,9 @@ fn readers_of_runs(
             .library(|ibni, _, runs, _| ibni.run_context(&runs.large, None).map(drop)),
         command("runs source")
             .with(large)
-            .with("report.js")
-            .library(|ibni, _, runs, _| ibni.run_source(&runs.large, "report.js").map(drop))
-            .page(format!("runs/{large}/source?path=report.js")),
+            .with("price.js")
+            .library(|ibni, _, runs, _| ibni.run_source(&runs.large, "price.js").map(drop))
+            .page(format!("runs/{large}/source?path=price.js")),
         command("runs diff")
             .with(earlier)
             .with(large)
@@ -213,6 +209,11 @@ fn chores() -> Vec<Operation> {
                     .map(drop)
             })
             .tool("prepare", json!({"name": "NAME"})),
+        // From here on there are about ten tasks.
+        command("list")
+            .library(|_, task, _, _| task.tasks().map(drop))
+            .tool("list", json!({}))
+            .page(""),
         command("sweep").library(|_, task, _, _| task.sweep(false).map(drop)),
         command("gc").library(|ibni, _, _, _| {
             ibni.gc(&GcOptions {
