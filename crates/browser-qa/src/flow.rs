@@ -1,9 +1,9 @@
 //! Named steps that take the app into a state worth checking.
 
-use std::fmt;
-
+pub use ibni_evidence::flow::{Fill, Step, Target};
 use ibni_process::Env;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use crate::browser::Key;
 use crate::{Plan, QaError};
@@ -17,105 +17,40 @@ pub struct Flow {
     pub steps: Vec<Step>,
 }
 
-/// One thing that a person would do.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Step {
-    /// Opens a path.
-    Go(String),
-    /// Clicks an element, with a real pointer.
-    Click(Target),
-    /// Replaces a field's value.
-    Fill(Fill),
-    /// Presses a key, such as `Enter` or `Shift+Tab`.
-    Press(String),
-    /// Waits until an element is visible.
-    Expect(Target),
-    /// Reloads the page.
-    Reload(bool),
-    /// Checks and pictures the page as it is now, under this name.
-    Capture(String),
-}
-
-/// An element, by exactly one of its role, its label or its text.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Target {
-    /// Its ARIA role, explicit or implied.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub role: Option<String>,
-    /// With `role`: its accessible name.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub name: Option<String>,
-    /// Its label.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub label: Option<String>,
-    /// Text that it shows.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub text: Option<String>,
-}
-
-/// A field, and exactly one source for its value.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Fill {
-    /// The field.
-    #[serde(flatten)]
-    pub target: Target,
-    /// The value itself.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub value: Option<String>,
-    /// The variable that holds the value, which is then kept out of the evidence.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub env: Option<String>,
-}
-
-impl Fill {
-    pub(crate) fn text<'a>(&'a self, env: &'a Env) -> Result<&'a str, String> {
-        match (&self.value, &self.env) {
-            (Some(value), None) => Ok(value),
-            (None, Some(name)) => env
-                .get_str(name)
-                .filter(|value| !value.is_empty())
-                .ok_or_else(|| format!("the variable {name} is not set; export it and run again")),
-            _ => Err("give exactly one of `value` and `env`".into()),
-        }
+/// What a `fill` types.
+pub(crate) fn text_of<'a>(fill: &'a Fill, env: &'a Env) -> Result<&'a str, String> {
+    match (&fill.value, &fill.env) {
+        (Some(value), None) => Ok(value),
+        (None, Some(name)) => env
+            .get_str(name)
+            .filter(|value| !value.is_empty())
+            .ok_or_else(|| format!("the variable {name} is not set; export it and run again")),
+        _ => Err("give exactly one of `value` and `env`".into()),
     }
 }
 
-impl Target {
-    fn validate(&self) -> Result<(), String> {
-        let ways = [&self.role, &self.label, &self.text];
-        let given = ways
-            .into_iter()
-            .flatten()
-            .filter(|way| !way.trim().is_empty());
-        if given.count() != 1 || (self.name.is_some() && self.role.is_none()) {
-            return Err(
-                "name the element by exactly one of `role` (with `name`), `label` and `text`"
-                    .into(),
-            );
-        }
-        Ok(())
-    }
+/// A step as settings write it.
+pub(crate) fn written(step: &Step) -> String {
+    json!(step).to_string()
 }
 
-impl Step {
-    fn validate(&self, plan: &Plan, env: &Env) -> Result<(), String> {
-        match self {
-            Self::Go(page) => plan
-                .url_of(page)
-                .map(drop)
-                .map_err(|error| error.to_string()),
-            Self::Click(target) | Self::Expect(target) => target.validate(),
-            Self::Fill(fill) => fill.target.validate().and(fill.text(env).map(drop)),
-            Self::Press(key) => key.parse::<Key>().map(drop),
-            Self::Reload(_) | Self::Capture(_) => Ok(()),
-        }
+fn validate_target(target: &Target) -> Result<(), String> {
+    if target.is_named_once() && !target.has_empty_text() {
+        return Ok(());
     }
+    Err("name the element by exactly one of `role` (with `name`), `label` and `text`".into())
 }
 
-impl fmt::Display for Step {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&serde_json::to_string(self).map_err(|_| fmt::Error)?)
+fn validate_step(step: &Step, plan: &Plan, env: &Env) -> Result<(), String> {
+    match step {
+        Step::Go(page) => plan
+            .url_of(page)
+            .map(drop)
+            .map_err(|error| error.to_string()),
+        Step::Click(target) | Step::Expect(target) => validate_target(target),
+        Step::Fill(fill) => validate_target(&fill.target()).and(text_of(fill, env).map(drop)),
+        Step::Press(key) => key.parse::<Key>().map(drop),
+        Step::Reload(_) | Step::Capture(_) => Ok(()),
     }
 }
 
@@ -130,18 +65,19 @@ pub(crate) fn validate(plan: &Plan, env: &Env) -> Result<Vec<String>, QaError> {
         for (index, step) in steps.iter().enumerate() {
             let refuse = |problem| {
                 QaError::Plan(format!(
-                    "step {} of the flow `{name}`, {step}: {problem}",
-                    index + 1
+                    "step {} of the flow `{name}`, {}: {problem}",
+                    index + 1,
+                    written(step)
                 ))
             };
-            step.validate(plan, env).map_err(refuse)?;
+            validate_step(step, plan, env).map_err(refuse)?;
             if matches!(step, Step::Capture(_)) && steps[..index].contains(step) {
                 return Err(refuse(
                     "an earlier capture has that name; choose another".into(),
                 ));
             }
             if let Step::Fill(fill @ Fill { env: Some(_), .. }) = step {
-                secrets.push(fill.text(env).map_err(refuse)?.to_owned());
+                secrets.push(text_of(fill, env).map_err(refuse)?.to_owned());
             }
         }
     }

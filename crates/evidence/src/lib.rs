@@ -21,6 +21,7 @@
 
 pub mod case;
 mod change;
+pub mod flow;
 pub mod gate;
 mod ids;
 mod journal;

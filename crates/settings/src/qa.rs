@@ -1,5 +1,6 @@
 //! Rendered QA: pages and flows.
 
+use ibni_evidence::flow::{Step, Target};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -31,68 +32,6 @@ pub struct Qa {
     pub login: Vec<Step>,
     /// Steps that lead to states worth checking, by name.
     pub flows: IndexMap<String, Vec<Step>>,
-}
-
-/// One step of a flow: an object with exactly one key.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Step {
-    /// Open this path.
-    Go(String),
-    /// Click this element.
-    Click(Target),
-    /// Type into a field.
-    Fill(Fill),
-    /// Press this key, such as `Enter`.
-    Press(String),
-    /// Wait for this element to show.
-    Expect(Target),
-    /// Load the page again.
-    Reload(bool),
-    /// Check and photograph the page, under this name.
-    Capture(String),
-}
-
-/// An element, by one of `role`, `label` and `text`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Target {
-    /// Its ARIA role, such as `button`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub role: Option<String>,
-    /// Its accessible name, with `role`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub name: Option<String>,
-    /// Its label.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub label: Option<String>,
-    /// The text that it shows.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub text: Option<String>,
-}
-
-/// A field, named as any other element is, and one of `value` and `env`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Fill {
-    /// The field's ARIA role, such as `textbox`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub role: Option<String>,
-    /// The field's accessible name, with `role`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub name: Option<String>,
-    /// The field's label.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub label: Option<String>,
-    /// The text that the field shows.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub text: Option<String>,
-    /// What to type.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub value: Option<String>,
-    /// The environment variable that holds what to type. Its value stays out of the evidence.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub env: Option<String>,
 }
 
 impl Default for Qa {
@@ -143,13 +82,9 @@ fn check_step(key: &Key, step: &Step) -> Result<(), Fault> {
         Step::Press(text) | Step::Capture(text) => rules::filled(key, Some(text)),
         Step::Reload(true) => Ok(()),
         Step::Reload(false) => Err(key.fault("does nothing", "Write true, or remove the step.")),
-        Step::Click(target) | Step::Expect(target) => one_element(
-            key,
-            [&target.role, &target.label, &target.text],
-            &target.name,
-        ),
+        Step::Click(target) | Step::Expect(target) => one_element(key, target),
         Step::Fill(fill) => {
-            one_element(key, [&fill.role, &fill.label, &fill.text], &fill.name)?;
+            one_element(key, &fill.target())?;
             if fill.value.is_some() == fill.env.is_some() {
                 let fix = r#"Give exactly one of "value" and "env"."#;
                 return Err(key.fault("does not say what to type", fix));
@@ -159,18 +94,11 @@ fn check_step(key: &Key, step: &Step) -> Result<(), Fault> {
     }
 }
 
-fn one_element(key: &Key, ways: [&Option<String>; 3], name: &Option<String>) -> Result<(), Fault> {
-    let [role, ..] = ways;
-    // Empty text would match any element.
-    if ways
-        .into_iter()
-        .chain([name])
-        .flatten()
-        .any(|text| text.trim().is_empty())
-    {
+fn one_element(key: &Key, target: &Target) -> Result<(), Fault> {
+    if target.has_empty_text() {
         return Err(key.fault("names an element by empty text", "Fill it in."));
     }
-    if ways.into_iter().flatten().count() == 1 && (name.is_none() || role.is_some()) {
+    if target.is_named_once() {
         return Ok(());
     }
     let fix = r#"Give exactly one of "role" (with "name" if you like), "label" and "text"."#;

@@ -14,7 +14,7 @@ use super::{Context, Source, Visitor, inspect};
 use crate::QaError;
 use crate::browser::{BrowserError, Key, Screen, Session};
 use crate::fault::Fault;
-use crate::flow::{Flow, Step, Target};
+use crate::flow::{Flow, Step, Target, text_of, written};
 use crate::survey::{Place, View};
 
 /// How long a step waits for its element, once the page has settled.
@@ -158,8 +158,9 @@ fn play_steps(context: &Context, page: &mut Page, take: &mut Take) -> Result<Pla
             let mut view =
                 inspect::inspect(context, page, &take.place("failed"), take.screen, None)?.view;
             let message = format!(
-                "The flow `{}` stopped at step {number}, {step}: {problem}.",
-                take.name
+                "The flow `{}` stopped at step {number}, {}: {problem}.",
+                take.name,
+                written(step)
             );
             let fix = "Look at the picture of where it stopped, then fix the app or the step.";
             view.faults
@@ -189,7 +190,7 @@ fn act(context: &Context, page: &mut Page, step: &Step) -> Result<Result<(), Str
     page.journal.navigations = 0;
     let point = match step {
         Step::Click(target) => locate(page, "aim", target)?,
-        Step::Fill(fill) => locate(page, "aim", &fill.target)?,
+        Step::Fill(fill) => locate(page, "aim", &fill.target())?,
         Step::Expect(target) => locate(page, "expect", target)?,
         _ => Ok((0.0, 0.0)),
     };
@@ -207,8 +208,8 @@ fn act(context: &Context, page: &mut Page, step: &Step) -> Result<Result<(), Str
             page.tab.press(&key.parse().map_err(QaError::Plan)?, 1)?;
         }
         Step::Fill(fill) => {
-            let text = fill.text(context.surveyor.env).map_err(QaError::Plan)?;
-            match page.call("readyField", json!([fill.target, text])) {
+            let text = text_of(fill, context.surveyor.env).map_err(QaError::Plan)?;
+            match page.call("readyField", json!([fill.target(), text])) {
                 Ok(true) if text.is_empty() => page.tab.press(&Key::named("Delete"), 1)?,
                 Ok(true) => page.tab.type_text(text)?,
                 Ok(false) => {}

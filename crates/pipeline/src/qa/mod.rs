@@ -89,7 +89,7 @@ impl Checkout<'_> {
     pub(crate) fn require_qa(&self, rules: &mut Rules, trees: Trees<'_>) -> Result<()> {
         let apps = self.apps(rules, trees)?;
         if let Some(app) = apps.either() {
-            rules.policy.qa = Some(self.qa_recipe(app, &rules.settings, &tour(rules, &apps)?)?);
+            rules.policy.qa = Some(self.qa_recipe(app, &rules.settings, &tour(rules, &apps))?);
         }
         Ok(())
     }
@@ -176,7 +176,7 @@ impl Checkout<'_> {
                 .hint("describe how it starts under `services` in .mexxi.json and name it as `qa.service`, or give a running app's URL")
         };
         let app = apps.either().ok_or_else(no_app)?;
-        let mut tour = tour(rules, &apps)?;
+        let mut tour = tour(rules, &apps);
         let recipe = self.qa_recipe(app, settings, &tour)?;
         let whole = tour.narrow(&options.pages)?;
         tour.dark |= options.dark;
@@ -251,7 +251,7 @@ impl Checkout<'_> {
     }
 }
 
-fn tour(rules: &Rules, apps: &Apps) -> Result<Tour> {
+fn tour(rules: &Rules, apps: &Apps) -> Tour {
     let qa = &rules.settings.qa;
     let crawls = qa.pages.is_empty() || apps.was_detected;
     let front = crawls.then(|| "/".to_owned());
@@ -264,20 +264,16 @@ fn tour(rules: &Rules, apps: &Apps) -> Result<Tour> {
     if crawls {
         pages.crawl_up_to = qa.max_pages as usize + pages.named.len() - 1;
     }
-    // Settings and the browser each have their own type for the one JSON shape.
-    let steps = |steps| serde_json::to_value(steps).and_then(serde_json::from_value);
-    let flows = qa.flows.iter().map(|(name, written)| {
-        Ok(Flow {
-            name: name.clone(),
-            steps: steps(written)?,
-        })
+    let flows = qa.flows.iter().map(|(name, steps)| Flow {
+        name: name.clone(),
+        steps: steps.clone(),
     });
-    Ok(Tour {
+    Tour {
         pages,
-        login: steps(&qa.login)?,
-        flows: flows.collect::<Result<_>>()?,
+        login: qa.login.clone(),
+        flows: flows.collect(),
         dark: qa.dark,
-    })
+    }
 }
 
 impl Tour {
