@@ -50,13 +50,18 @@ impl Survey {
         pages
     }
 
+    /// The pages that hung or crashed, so that not even a picture was had.
+    pub fn unseen(&self) -> Vec<String> {
+        let is_unseen = |view: &&View| view.slices.is_empty() && !view.rendered();
+        let unseen = self.views.iter().filter(is_unseen);
+        let mut pages: Vec<_> = unseen.map(|view| view.at.page.clone()).collect();
+        pages.dedup();
+        pages
+    }
+
     /// Whether taking it again would give the same: every check ran, and no page hung or crashed.
     pub fn is_worth_keeping(&self) -> bool {
-        self.not_run.is_empty()
-            && self
-                .views
-                .iter()
-                .all(|view| !view.slices.is_empty() || view.rendered())
+        self.not_run.is_empty() && self.unseen().is_empty()
     }
 
     /// Adds the views of another survey of the same app, where it has none of its own.

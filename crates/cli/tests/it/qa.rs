@@ -146,6 +146,48 @@ fn a_start_script_is_an_app_whose_base_may_be_broken() {
     assert!(text(&run["labels"][0]).starts_with("the base could not be checked"));
 }
 
+/// A task whose app, like its base, runs `handle` before it answers.
+fn task_served_after(handle: &str) -> Folder {
+    let server = format!(
+        "const started = Date.now(), answer = out => out.setHeader('content-type', 'text/html').end({});
+        require('http').createServer((request, out) => {{ {handle} }}).listen(process.env.PORT)",
+        json!(page(PALE))
+    );
+    let files = [
+        (
+            "package.json",
+            r#"{"scripts": {"start": "node server.js"}}"#,
+        ),
+        (".mexxi.json", r#"{"setup": "true"}"#),
+        ("server.js", &server),
+        ("is-base", ""),
+    ];
+    let task = world().project("shop", &files).task("change");
+    task.sh("rm is-base");
+    task
+}
+
+#[test]
+#[ignore = "full: waits longer than a running app is given"]
+fn a_base_that_is_slow_to_compile_still_excuses_its_faults() {
+    let task = task_served_after(
+        "setTimeout(answer, require('fs').existsSync('is-base') ? started + 40000 - Date.now() : 0, out)",
+    );
+    assert_eq!(serious(&task.json(&["qa"], 0)), ["/ accessibility false"]);
+}
+
+#[test]
+fn a_page_that_the_base_did_not_show_is_named() {
+    let _turn = turn();
+    let task =
+        task_served_after("require('fs').existsSync('is-base') ? out.destroy() : answer(out)");
+    let run = task.json(&["qa"], 1);
+    assert_eq!(
+        run["labels"],
+        json!(["the base did not show /, so findings there count as new"])
+    );
+}
+
 #[test]
 fn without_a_browser_the_step_is_not_passed() {
     let task = site(json!({"verify": "true"})).task("blind");

@@ -1,6 +1,7 @@
 //! What the worker does for a QA run.
 
 use std::path::Path;
+use std::time::Duration;
 
 use ibni_browser_qa::flow::Step;
 use ibni_browser_qa::{
@@ -20,8 +21,8 @@ use crate::stage::Inputs;
 use crate::suites::Needs;
 use crate::{Error, Result};
 
-/// Next.js rewrites this whenever its development server starts.
-const ALWAYS_REWRITTEN: &str = "next-env.d.ts";
+/// A development server that has just started compiles each page when it is first asked for it.
+const COLD_PAGE_LIMIT: Duration = Duration::from_secs(90);
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct QaJob {
@@ -108,8 +109,8 @@ impl Job for QaJob {
         }
         let seen = match &self.target {
             Target::Running(url) => Ok((
-                self.tour
-                    .survey(&look.surveyor, url, &work.path().join("own"))?,
+                look.surveyor
+                    .survey(&self.tour.plan(url)?, &work.path().join("own"))?,
                 None,
             )),
             Target::Project {
@@ -245,7 +246,16 @@ impl Look<'_> {
         }
         // A change may be the very fix for a base that does not install or start.
         let why = match self.survey_base(base, &rest, bases, "base") {
-            Ok(Ok(fresh)) => return Ok(Some(kept.into_iter().fold(fresh, Survey::absorb))),
+            Ok(Ok(fresh)) => {
+                let unseen = fresh.unseen();
+                if !unseen.is_empty() {
+                    self.labels.push(format!(
+                        "the base did not show {}, so findings there count as new",
+                        listed(&unseen)
+                    ));
+                }
+                return Ok(Some(kept.into_iter().fold(fresh, Survey::absorb)));
+            }
             Ok(Err(down)) => down.headline,
             Err(error) if self.site.cancel.is_cancelled() => return Err(error),
             Err(error) => error.message,
@@ -304,12 +314,14 @@ impl Look<'_> {
         };
         let dir = self.work.join(name);
         let mut served = side.needs.around(inputs, site, &stage, name, |up| {
-            tour.survey(&surveyor, up.url(&side.service).unwrap_or_default(), &dir)
+            let plan = Plan {
+                timeout: COLD_PAGE_LIMIT,
+                ..tour.plan(up.url(&side.service).unwrap_or_default())?
+            };
+            Ok::<_, Error>(surveyor.survey(&plan, &dir)?)
         })?;
         if side.tree == inputs.subject.tree {
             self.altered = stage.scratch.altered()?;
-            self.altered
-                .retain(|path| !path.ends_with(ALWAYS_REWRITTEN));
         }
         inputs.release(stage);
         if served.cleanup().state == CleanupState::Failed {
@@ -328,7 +340,7 @@ impl Look<'_> {
 }
 
 impl Tour {
-    fn survey(&self, surveyor: &Surveyor, url: &str, dir: &Path) -> Result<Survey> {
+    fn plan(&self, url: &str) -> Result<Plan> {
         let app = Url::parse(url).map_err(|error| {
             Error::input(
                 "bad_settings",
@@ -341,14 +353,11 @@ impl Tour {
             flows,
             dark,
         } = self.clone();
-        Ok(surveyor.survey(
-            &Plan {
-                login,
-                flows,
-                dark,
-                ..Plan::new(app, pages)
-            },
-            dir,
-        )?)
+        Ok(Plan {
+            login,
+            flows,
+            dark,
+            ..Plan::new(app, pages)
+        })
     }
 }
