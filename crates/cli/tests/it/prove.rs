@@ -58,6 +58,17 @@ fn verdicts(run: &Value) -> Vec<String> {
 }
 
 #[test]
+fn a_command_that_names_no_runner_takes_no_test_from_one_that_does() {
+    let suites = json!({"unit": {"run": "node --test"}, "integration": {"run": "sh -c true"}});
+    let shop = shop(json!({ "tests": suites }));
+    with_tests(&shop, REJECTS_ZERO).write("orders.js", strict());
+    assert_eq!(
+        verdicts(&shop.json(&["prove"], 0)),
+        ["rejects zero: proven by base"]
+    );
+}
+
+#[test]
 fn a_fix_is_proven_by_the_base_and_opens_the_step() {
     let shop = shop(json!({}));
     with_tests(&shop, REJECTS_ZERO).write("orders.js", strict());

@@ -127,6 +127,7 @@ impl Checkout<'_> {
     }
 
     /// A bare `node --test` seems to hold every file, so a suite that names its own comes first.
+    /// One with neither a runner nor a folder says nothing of what it holds, so it comes last.
     fn narrowest_first(&self, settings: &Project, tree: &TreeId) -> Result<Vec<SuitePlan>> {
         let mut plans = Vec::new();
         for kind in KINDS {
@@ -137,11 +138,11 @@ impl Checkout<'_> {
         }
         let files = self.repo.differences(None, tree)?;
         plans.sort_by_cached_key(|plan| {
-            let held = plan
-                .suite(self.repo.root(), &self.project)
-                .test_files(files.iter().map(|file| file.path.as_str()));
+            let suite = plan.suite(self.repo.root(), &self.project);
+            let held = suite.test_files(files.iter().map(|file| file.path.as_str()));
             (
                 plan.kind != Kind::Playwright,
+                suite.runners().is_empty() && plan.settings.directory.is_none(),
                 held.len(),
                 plan.kind == Kind::Unit,
             )
