@@ -396,5 +396,6 @@ fn a_run_with_no_tests_says_what_to_look_at() {
     shop.write("cart.test.js", "// Nothing yet.\n")
         .ibni(&["tests", "run", "--changed"])
         .exits(1)
-        .says("ran no test in cart.test.js");
+        .says("ran no test in cart.test.js")
+        .says("`ibni tests list` shows");
 }

@@ -151,10 +151,15 @@ impl Checkout<'_> {
     pub(crate) fn view(&self, run: Run, situation: &Situation) -> Result<RunView> {
         let view = self.ibni.view_against(run, Some(situation.subject()))?;
         let status = self.status_of(&self.refreshed(situation.clone())?)?;
-        let is_red_test = view.cases.is_some() && view.run.outcome == Some(Outcome::Failed);
-        let next = match is_red_test && view.freshness == Freshness::Fresh {
-            true => "make these tests pass without weakening them, then `ibni check`".into(),
-            false => status.next,
+        let is_fresh_suite = view.cases.is_some() && view.freshness == Freshness::Fresh;
+        let next = match view.run.outcome.filter(|_| is_fresh_suite) {
+            Some(Outcome::Failed) => {
+                "make these tests pass without weakening them, then `ibni check`".into()
+            }
+            Some(Outcome::NoTests) => {
+                "check the files and names that were given; `ibni tests list` shows what the suite holds".into()
+            }
+            _ => status.next,
         };
         Ok(RunView {
             notes: status.notes,
