@@ -57,7 +57,8 @@ impl Carried {
         Path::new(&self.path).ends_with(SETTINGS)
     }
 
-    pub(crate) fn is_unchanged(&self, root: &Path) -> bool {
+    /// Whether the copy in the worktree at `root` still holds what it did.
+    pub fn is_unchanged(&self, root: &Path) -> bool {
         record::digest_file(&root.join(&self.path)).as_ref() == Some(&self.digest)
     }
 }

@@ -76,15 +76,13 @@ impl Checkout<'_> {
             return Ok(Vec::new());
         };
         let ours = self.repo.tree_of(&self.repo.resolve("HEAD")?)?;
-        let (theirs, excludes) = (self.repo.tree_of(tip)?, task.excludes());
+        let theirs = self.repo.tree_of(tip)?;
         let mut found = Vec::new();
         for carried in task.carried.iter().filter(|file| file.is_settings()) {
             let (path, file) = (&carried.path, self.repo.root().join(&carried.path));
             let both = read_if_present(&file)?.zip(self.repo.read(&theirs, path)?);
-            let is_unedited =
-                (excludes.iter()).any(|it| it.replace('\\', "") == format!("/{path}"));
             if let Some((bytes, incoming)) = both
-                && (is_unedited || bytes == incoming)
+                && (carried.is_unchanged(&task.path) || bytes == incoming)
                 && !self.repo.has_file(&ours, path)?
             {
                 found.push((file, bytes));
