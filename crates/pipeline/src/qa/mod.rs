@@ -4,6 +4,7 @@ mod app;
 mod bases;
 mod files;
 mod job;
+mod look;
 mod record;
 
 use ibni_browser_qa::flow::{Flow, Step};
