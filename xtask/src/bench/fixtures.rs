@@ -23,6 +23,12 @@ console.log("</testsuite>");"#
     )
 }
 
+/// Keeps background builds from running beside what is timed.
+pub(super) fn without_spares(project: &Folder) {
+    let state = project.world().folder("state");
+    state.write("settings.json", r#"{"spares": 0}"#);
+}
+
 /// Commits everything and pushes it to `origin`.
 pub(super) fn push_all(project: &Folder) {
     project.commit("Grow");

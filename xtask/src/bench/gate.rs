@@ -6,7 +6,7 @@ use anyhow::Result;
 use ibni_testkit::Folder;
 
 use super::Bench;
-use super::fixtures::{fill_store, push_all, typescript_modules};
+use super::fixtures::{fill_store, push_all, typescript_modules, without_spares};
 use super::timing::{Target, race, report, time};
 
 pub(super) fn run(bench: &Bench) -> Result<()> {
@@ -22,10 +22,7 @@ fn overhead(bench: &Bench, files: usize) -> Result<()> {
     let project = bench
         .world()
         .project("app", &[(".mexxi.json", r#"{"verify": "true"}"#)]);
-    project
-        .world()
-        .folder("state")
-        .write("settings.json", r#"{"spares": 0}"#);
+    without_spares(&project);
     typescript_modules(&project, files);
     push_all(&project);
     let task = bench.task(&project, "timed");

@@ -9,6 +9,7 @@ use ibni_testkit::Folder;
 use serde_json::json;
 
 use super::Bench;
+use super::fixtures::without_spares;
 use super::timing::{Target, race, report};
 use crate::project::{command, run as must};
 
@@ -20,10 +21,7 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
     let project = bench
         .world()
         .project("app", &[(".mexxi.json", r#"{"verify": "true"}"#)]);
-    project
-        .world()
-        .folder("state")
-        .write("settings.json", r#"{"spares": 0}"#);
+    without_spares(&project);
     let task = bench.task(&project, "timed");
     let scratch = project.world().folder("scratch");
     scratch.write("empty.rs", "fn main() {}");

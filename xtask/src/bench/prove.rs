@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use ibni_testkit::{Folder, Ran};
 
 use super::Bench;
-use super::fixtures::push_all;
+use super::fixtures::{push_all, without_spares};
 use super::timing::{Target, race, report, time};
 
 const ROUNDS: usize = 3;
@@ -70,10 +70,7 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
 
 fn start(bench: &Bench, files: &[(&str, &str)], setup: &str) -> Folder {
     let project = bench.world().project("app", files);
-    project
-        .world()
-        .folder("state")
-        .write("settings.json", r#"{"spares": 0}"#);
+    without_spares(&project);
     project.sh(setup);
     push_all(&project);
     project

@@ -9,7 +9,7 @@ use anyhow::Result;
 use ibni_testkit::Folder;
 
 use super::Bench;
-use super::fixtures::push_all;
+use super::fixtures::{push_all, without_spares};
 use super::timing::{Target, race, report, time};
 
 pub(super) fn run(bench: &Bench) -> Result<()> {
@@ -19,10 +19,7 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
 
 fn project(bench: &Bench, files: &[(&str, &str)]) -> Folder {
     let project = bench.world().project("app", files);
-    project
-        .world()
-        .folder("state")
-        .write("settings.json", r#"{"spares": 0}"#);
+    without_spares(&project);
     project
 }
 

@@ -7,7 +7,7 @@ use ibni_testkit::{Folder, Ran};
 
 use super::Bench;
 use super::clients::get;
-use super::fixtures::{fill_store, junit_script, push_all, typescript_modules};
+use super::fixtures::{fill_store, junit_script, push_all, typescript_modules, without_spares};
 use super::timing::{Target, race, report};
 
 const BUDGET: Duration = Duration::from_millis(50);
@@ -24,10 +24,7 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
             ("report.js", &junit_script(50_000)),
         ],
     );
-    project
-        .world()
-        .folder("state")
-        .write("settings.json", r#"{"spares": 0}"#);
+    without_spares(&project);
     typescript_modules(&project, 2_000);
     push_all(&project);
     let task = bench.task(&project, "timed");

@@ -10,7 +10,7 @@ use anyhow::Result;
 use ibni_testkit::{Folder, Ran};
 
 use super::Bench;
-use super::fixtures::typescript_modules;
+use super::fixtures::{typescript_modules, without_spares};
 use super::timing::{Target, race, report, shown, time};
 use crate::tools::Source;
 
@@ -120,10 +120,7 @@ fn fetch(bench: &Bench) {
         bench.world().repository("app", &[]),
     ];
     for project in &projects {
-        project
-            .world()
-            .folder("state")
-            .write("settings.json", r#"{"spares": 0}"#);
+        without_spares(project);
     }
     let count = Cell::new(0);
     let prepare = |project| {
