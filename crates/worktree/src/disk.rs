@@ -15,12 +15,25 @@ const BATCH: usize = 128;
 
 /// A number that changes whenever a file is written, replaced or given another mode.
 pub(crate) fn stamp(about: &Metadata) -> u64 {
-    let parts = [
+    mixed([
         about.ino(),
         about.len(),
         about.ctime() as u64,
         about.ctime_nsec() as u64,
-    ];
+    ])
+}
+
+/// The same number as [`stamp`].
+pub(crate) fn stamp_of_stat(about: &rustix::fs::Stat) -> u64 {
+    mixed([
+        about.st_ino as _,
+        about.st_size as _,
+        about.st_ctime as _,
+        about.st_ctime_nsec as _,
+    ])
+}
+
+fn mixed(parts: [u64; 4]) -> u64 {
     parts.into_iter().fold(0, |sum: u64, part| {
         (sum.rotate_left(23) ^ part).wrapping_mul(0x9e37_79b9_7f4a_7c15)
     })

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 use ibni_ecosystem::is_install_memo;
 use rayon::prelude::*;
+use rustix::fs::{AtFlags, Mode, OFlags, open, statat};
 
 use crate::site::Site;
 use crate::{disk, record};
@@ -42,7 +43,17 @@ impl Sealed {
     }
 
     pub(super) fn matches(&self, about: &Metadata) -> bool {
-        self.mode == about.mode() && (self.stamp == ANY || self.stamp == disk::stamp(about))
+        self.is(about.mode(), disk::stamp(about))
+    }
+
+    fn is(&self, mode: u32, stamp: u64) -> bool {
+        self.mode == mode && (self.stamp == ANY || self.stamp == stamp)
+    }
+
+    fn folder_and_name(&self) -> (&OsStr, &OsStr) {
+        let path = self.path.as_os_str().as_bytes();
+        let (folder, name) = path.rsplit_once_str("/").unwrap_or((b"", path));
+        (OsStr::from_bytes(folder), OsStr::from_bytes(name))
     }
 }
 
@@ -94,23 +105,21 @@ impl Seal {
 
     /// Whether every file of `products` is still as it was sealed.
     pub(super) fn holds(&self, root: &Path, products: &[PathBuf]) -> bool {
-        let entries: Vec<_> = self.below(products).collect();
+        let entries: Vec<_> = self
+            .below(products)
+            .map(|entry| (entry.folder_and_name(), entry))
+            .collect();
         // Looking a name up in an open folder costs half as much as following a whole path.
         entries
-            .par_chunk_by(|a, b| a.path.parent() == b.path.parent())
+            .par_chunk_by(|((a, _), _), ((b, _), _)| a == b)
             .all(|siblings| {
-                let folder = root.join(siblings[0].path.parent().unwrap_or(Path::new("")));
-                let found: HashMap<_, _> = folder
-                    .read_dir()
-                    .into_iter()
-                    .flatten()
-                    .flatten()
-                    .map(|entry| (entry.file_name(), entry))
-                    .collect();
-                siblings.iter().all(|sealed| {
-                    let entry = sealed.path.file_name().and_then(|name| found.get(name));
-                    entry.is_some_and(|entry| {
-                        entry.metadata().is_ok_and(|about| sealed.matches(&about))
+                let ((folder, _), _) = siblings[0];
+                let flags = OFlags::DIRECTORY | OFlags::CLOEXEC;
+                open(root.join(folder), flags, Mode::empty()).is_ok_and(|folder| {
+                    siblings.iter().all(|((_, name), sealed)| {
+                        statat(&folder, *name, AtFlags::SYMLINK_NOFOLLOW).is_ok_and(|about| {
+                            sealed.is(about.st_mode as _, disk::stamp_of_stat(&about))
+                        })
                     })
                 })
             })
