@@ -28,7 +28,7 @@ jobs:
         with:
           persist-credentials: false
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
-      - run: .ci/run
+      - run: cargo xtask test
 
   # Every test runner, the agent hosts, Gitea, Firefox, PostgreSQL and Docker Compose.
   full:
