@@ -15,7 +15,7 @@ use crate::visit::{Context, Source, Visit, Visitor};
 use crate::{Axe, AxeError, Browser, PAGE_SCRIPT, Pages, Plan, QaError, Survey, flow};
 
 /// A spare tab works while the others wait for frames, which repays its warm-up from this many pages a tab.
-const PAGES_FOR_A_SPARE: usize = 4;
+const PAGES_FOR_A_SPARE: usize = 2;
 
 /// What taking a survey needs, whichever app it is of.
 pub struct Surveyor<'a> {
