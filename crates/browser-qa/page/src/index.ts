@@ -10,7 +10,7 @@ import { renderFault } from "./render";
 import { settle } from "./settle";
 import { forgetShifts, measuresShifts, noteInput, shiftFaults, watchShifts } from "./shift";
 import { touchFaults } from "./touch";
-import { watch } from "./watch";
+import { painted, watch } from "./watch";
 
 interface Measures {
   url: string;
@@ -98,7 +98,7 @@ function storage(): [string, Stored] {
 
 const structure = (): string => elements().filter(isVisible).map((element) => element.localName + ownText(element)).join();
 
-const anyDocument = { settle, aim, expect, noteInput, storage };
+const anyDocument = { settle, painted, aim, expect, noteInput, storage };
 const settledDocument = { ...keyboard, measure, liveRegions, conceal, accessibilityFaults, regionsAt, seek, release, structure };
 const calls = { ...anyDocument, ...settledDocument, readyField };
 let hasSettled = false;

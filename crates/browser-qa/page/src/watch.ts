@@ -38,6 +38,12 @@ export function frame(): Promise<void> {
   });
 }
 
+/** Resolves once the whole document has been parsed and drawn. */
+export async function painted(): Promise<void> {
+  if (document.readyState === "loading") await new Promise((resolve) => document.addEventListener("readystatechange", resolve));
+  await frame();
+}
+
 function watchTimers(): void {
   let depth = 0;
   /** The quick timers that the running one has set, or is. */
@@ -84,10 +90,10 @@ function watchTimers(): void {
 function paintBeforeResponses(): void {
   const nativeFetch = window.fetch;
   window.fetch = (...request) => {
-    const painted = frame();
+    const drawn = frame();
     return nativeFetch(...request).then(async (response) => {
       watched.heldResponses++;
-      await painted;
+      await drawn;
       watched.heldResponses--;
       return response;
     });

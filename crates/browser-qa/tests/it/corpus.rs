@@ -162,6 +162,29 @@ fn no_look_alike_blocks() {
     }
 }
 
+/// The server answers at once and allows caching, so the image could be there before the first paint.
+#[test]
+fn an_image_with_no_room_reserved_shifts_every_view() {
+    let image = "HTTP/1.1 200 X\r\nContent-Type: image/svg+xml\r\nCache-Control: max-age=600\r\nConnection: close\r\n\r\n\
+        <svg xmlns='http://www.w3.org/2000/svg' width='300' height='500'/>";
+    let body = "<img src=/hero.svg alt='' style='display: block'><div style='height: 700px; background: #eee'>Orders</div>";
+    let pages = ["/a", "/b", "/c", "/d"];
+    let site = Site::serve(
+        &[
+            pages.map(|page| (page, body)).as_slice(),
+            &[("/hero.svg", image)],
+        ]
+        .concat(),
+    );
+    let lab = Lab::new();
+    let report = lab.check(&lab.chromium(), &site.plan(&pages));
+    let found = report.blocking();
+    let found: Vec<_> = found
+        .map(|finding| (&*finding.page, finding.check, finding.viewports.len()))
+        .collect();
+    assert_eq!(found, pages.map(|page| (page, Check::LayoutShift, 3)));
+}
+
 /// These rules see only the elements that a quick test lets through, and others only pages that match.
 #[test]
 fn axe_still_fails_what_it_should() {

@@ -1,4 +1,4 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
@@ -13,6 +13,10 @@ use crate::browser::{BrowserError, Event, Key, Screen, Session, Tab, decode_png}
 /// A page that logs in a loop is heard out only so far.
 const MOST_EVENTS: usize = 50_000;
 
+/// On loopback these race the first paint, and the winner decides whether the layout shifts. On a
+/// real network the paint wins, so they are held until it has.
+const HELD_KINDS: [&str; 2] = ["Image", "Font"];
+
 pub(super) struct DevToolsTab<'a> {
     pipe: &'a Pipe,
     context: Value,
@@ -26,6 +30,8 @@ pub(super) struct DevToolsTab<'a> {
     visited: BTreeSet<String>,
     /// The script that restores a log-in's storage, until the first page has run it.
     seed: Option<Value>,
+    /// Each held request, by the id of the call that answers once the page is painted.
+    held: HashMap<u64, Value>,
 }
 
 impl<'a> DevToolsTab<'a> {
@@ -58,6 +64,7 @@ impl<'a> DevToolsTab<'a> {
             timeout,
             visited: BTreeSet::new(),
             seed: None,
+            held: HashMap::new(),
         };
         let mut calls = ["Page.enable", "Runtime.enable", "Log.enable"]
             .map(|method| (method, json!({})))
@@ -67,6 +74,8 @@ impl<'a> DevToolsTab<'a> {
             "Network.enable",
             json!({ "maxTotalBufferSize": 0, "maxResourceBufferSize": 0 }),
         ));
+        let patterns = HELD_KINDS.map(|kind| json!({ "resourceType": kind }));
+        calls.push(("Fetch.enable", json!({ "patterns": patterns })));
         calls.extend(chromium::prepare(script));
         tab.call_all(&calls)?;
         Ok(tab)
@@ -95,8 +104,25 @@ impl<'a> DevToolsTab<'a> {
         Ok(last)
     }
 
-    fn note(&mut self, Message { method, params, .. }: &Message) -> Result<(), BrowserError> {
+    fn note(
+        &mut self,
+        Message {
+            id, method, params, ..
+        }: &Message,
+    ) -> Result<(), BrowserError> {
+        if let Some(request) = id.and_then(|id| self.held.remove(&id)) {
+            let release = ("Fetch.continueRequest", json!({ "requestId": request }));
+            self.pipe.send(&self.session, &[release])?;
+        }
         match method.as_str() {
+            "Fetch.requestPaused" => {
+                let painted =
+                    json!({ "expression": "window.ibniQa?.('painted')", "awaitPromise": true });
+                let id = self
+                    .pipe
+                    .send(&self.session, &[("Runtime.evaluate", painted)])?;
+                self.held.insert(id, params["requestId"].clone());
+            }
             "Inspector.targetCrashed" => return Err(BrowserError::Crashed),
             "Page.javascriptDialogOpening" => {
                 self.pipe.send(
@@ -147,8 +173,11 @@ impl<'a> DevToolsTab<'a> {
             )
         };
         let origins = std::mem::take(&mut self.visited).into_iter();
+        // Turning the cache off for a moment drops the images in memory, which nothing could hold.
+        let cache = |off| ("Network.setCacheDisabled", json!({ "cacheDisabled": off }));
         Ok(origins
             .map(clear)
+            .chain([true, false].map(cache))
             .chain([("Network.clearBrowserCookies", json!({}))])
             .collect())
     }
