@@ -22,7 +22,7 @@ const BROWSERS: [&str; 4] = [
     "chromium",
 ];
 /// The app, how many of its pages, and how many rounds.
-const CASES: [(&str, usize, usize); 3] = [("small", 5, 5), ("heavy", 5, 3), ("small", 50, 1)];
+const CASES: [(&str, usize, usize); 3] = [("small", 5, 9), ("heavy", 5, 5), ("small", 50, 3)];
 /// Memory is flat if ten times the pages take at most this many times as much.
 const FLAT: f64 = 1.5;
 
