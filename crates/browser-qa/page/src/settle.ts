@@ -28,7 +28,7 @@ export async function settle(limit: number): Promise<string | null> {
 
 function busyWith(): string | null {
   if (document.readyState === "loading") return "its document is still loading";
-  for (const lazy of document.querySelectorAll<HTMLImageElement>("img[loading=lazy]")) lazy.loading = "eager";
+  loadLazyImages();
   if (watched.timers.size > 0 || watched.heldResponses > 0) return "its timers keep running";
   if (document.readyState !== "complete") return "it is still loading";
   if (document.fonts.status === "loading") return "a font is still loading";
@@ -37,6 +37,15 @@ function busyWith(): string | null {
   if (refresh && parseFloat(refresh.content) <= 3) return "it is about to refresh";
   if (performance.now() - (firstLook ?? 0) < BLANK_GRACE && isBlank()) return "it is still empty";
   return null;
+}
+
+/** The attribute is put back at once, or a framework that hydrates the page would report the difference. */
+function loadLazyImages(): void {
+  for (const image of document.querySelectorAll<HTMLImageElement>("img[loading=lazy]")) {
+    if (image.complete) continue;
+    image.loading = "eager";
+    image.loading = "lazy";
+  }
 }
 
 /** Shows each screenful once, for pages that load or reveal things on scroll. */
