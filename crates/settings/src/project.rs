@@ -75,7 +75,7 @@ pub struct Prove {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Review {
-    /// A change of more lines than this needs one, not counting tests, docs, lockfiles and
+    /// A change of more lines than this needs one, not counting test files, docs, lockfiles and
     /// generated files.
     pub lines: u32,
     /// Globs of sensitive paths, where any change needs one.
