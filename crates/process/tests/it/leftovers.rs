@@ -165,6 +165,8 @@ fn a_subreaper_leaves_them_alone_too() {
 #[cfg(target_os = "linux")]
 #[test]
 fn an_outer_scope_stops_what_a_killed_inner_one_left() {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
     let bench = Bench::new();
     if is_second_process() {
         let scope = bench.subreaper_scope();
@@ -172,6 +174,13 @@ fn an_outer_scope_stops_what_a_killed_inner_one_left() {
         bench.run(&scope, &format!("{DAEMON}; kill -9 $PPID"));
         return;
     }
+    // Only the outermost scope knows every stamp, and ibni may be running these very tests.
+    let limit = getrlimit(Resource::Locks);
+    let unstamped = Rlimit {
+        current: limit.maximum,
+        ..limit
+    };
+    setrlimit(Resource::Locks, unstamped).unwrap();
     let finished = bench
         .scope()
         .run(&bench.second_command(), &bench.log, &Cancel::new())
